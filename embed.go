@@ -1,0 +1,9 @@
+// Package shoal holds the files that are built into the shoal command. Go tests use package harness.
+package shoal
+
+import "embed"
+
+// Files holds the built-in charts, the built-in scenarios and the recorded run, under their paths in the repository.
+//
+//go:embed all:charts all:scenarios all:results/reference
+var Files embed.FS

@@ -1,0 +1,12 @@
+// Command shoal reproduces Helm's ordering and lifecycle pitfalls on kind, and finds them in charts.
+package main
+
+import (
+	"os"
+
+	"github.com/helm-shoal/shoal/harness/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main())
+}

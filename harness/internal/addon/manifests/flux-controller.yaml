@@ -1,0 +1,21 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: "${name}"}
+spec:
+  selector: {matchLabels: {app: "${name}"}}
+  template:
+    metadata: {labels: {app: "${name}"}}
+    spec:
+      serviceAccountName: flux
+      terminationGracePeriodSeconds: 1
+      securityContext: {fsGroup: 1337}
+      containers:
+        - name: manager
+          image: ${image}
+          args: [--watch-all-namespaces, --concurrent=16, ${args}]
+          env:
+            - {name: RUNTIME_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+          resources: {requests: {cpu: 50m}}
+          readinessProbe: {tcpSocket: {port: ${port}}, periodSeconds: 1, timeoutSeconds: 10}
+          volumeMounts: [{name: tmp, mountPath: /tmp}, {name: data, mountPath: /data}]
+      volumes: [{name: tmp, emptyDir: {}}, {name: data, emptyDir: {}}]

@@ -1,0 +1,159 @@
+// Package cli is the shoal command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	"k8s.io/klog/v2"
+
+	"github.com/helm-shoal/shoal/harness/internal/fault"
+	"github.com/helm-shoal/shoal/harness/internal/plain"
+	"github.com/helm-shoal/shoal/harness/internal/progress"
+)
+
+// Main runs the command with the process's arguments, streams and signals, and returns its exit code.
+func Main() int {
+	// What Helm and client-go would log is in the timeline or in an error already.
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	log.SetOutput(io.Discard)
+	klog.SetLogger(logr.Discard())
+	// Later signals are absorbed too: Ctrl-C reaches the process once from the terminal and once from a wrapper.
+	// With SIGPIPE caught, a reader that goes away cannot end the process before it has cleaned up.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	root, started := newRoot(), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	command, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return fault.ExitOK
+	case !started:
+		fmt.Fprintf(os.Stderr, "shoal: %s\nRun '%s --help' for usage.\n", plain.Text(err.Error()), command.CommandPath())
+		return fault.ExitInput
+	case ctx.Err() != nil:
+		fmt.Fprintln(os.Stderr, "shoal: interrupted")
+		return fault.ExitInterrupted
+	case !errors.As(err, new(fault.Status)):
+		fmt.Fprintf(os.Stderr, "shoal: %s\n", strings.ReplaceAll(plain.Text(err.Error()), "\n", "\n       "))
+	}
+	return fault.Code(err)
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "shoal",
+		Short: "Reproduce Helm's ordering and lifecycle pitfalls on kind, and find them in your own charts",
+		Long: `Reproduce Helm's ordering and lifecycle pitfalls on kind, and find them in your own charts.
+
+Exit codes: 0 as expected, 1 a regression or a finding, 2 bad usage or input,
+3 the environment failed, 130 interrupted.`,
+		Example: `  shoal demo mount-race --replay   # a lesson, with no Docker
+  shoal check ./my-chart           # findings, with no cluster
+  shoal run mount-race             # the real thing, on kind`,
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	root.AddCommand(
+		newRun(), newHold(), newList(), newReport(), //NEW
+		newUp(), newDown(), newImages(), newDoctor(), newSchema(), newVersion(),
+	)
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		if command.Name() == "completion" {
+			command.Example = "  source <(shoal completion bash)"
+			for _, shell := range command.Commands() {
+				shell.Example = "  shoal completion " + shell.Name() + " > shoal." + shell.Name()
+			}
+		}
+	}
+	return root
+}
+
+func logOf(cmd *cobra.Command) *progress.Log { return progress.New(cmd.ErrOrStderr()) }
+
+// width is the terminal's, or a comfortable one for a file.
+func width() int {
+	if columns, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && columns > 0 {
+		return min(columns, 120)
+	}
+	return 120
+}
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return "string" }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+// addChoice adds a flag whose default is the first of the allowed words.
+func addChoice(cmd *cobra.Command, name, shorthand, usage string, allowed ...string) *choice {
+	c := &choice{allowed[0], allowed}
+	cmd.Flags().VarP(c, name, shorthand, usage+": "+strings.Join(allowed, ", "))
+	completeFlag(cmd, name, allowed...)
+	return c
+}
+
+func addOutput(cmd *cobra.Command, more ...string) *choice {
+	return addChoice(cmd, "output", "o", "format", append([]string{"text", "json"}, more...)...)
+}
+
+func completeFlag(cmd *cobra.Command, name string, words ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func write(cmd *cobra.Command, text string) error {
+	_, err := io.WriteString(cmd.OutOrStdout(), text)
+	return err
+}
+
+// status turns an exit code whose reason has been printed into an error.
+func status(code int) error {
+	if code == fault.ExitOK {
+		return nil
+	}
+	return fault.Status(code)
+}
+
+func strs[T ~string](values []T) []string {
+	out := make([]string, len(values))
+	for i, v := range values {
+		out[i] = string(v)
+	}
+	return out
+}
+
+// among converts words that must each be one of the allowed.
+func among[T ~string](flag string, words []string, allowed []T) ([]T, error) {
+	values := make([]T, len(words))
+	for i, word := range words {
+		if values[i] = T(word); !slices.Contains(allowed, values[i]) {
+			return nil, fault.Inputf("--%s takes %s, not %q", flag, strings.Join(strs(allowed), ", "), word)
+		}
+	}
+	return values, nil
+}

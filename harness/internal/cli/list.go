@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/helm-shoal/shoal/harness/internal/image"
+	"github.com/helm-shoal/shoal/harness/internal/plain"
+	"github.com/helm-shoal/shoal/harness/internal/results"
+	"github.com/helm-shoal/shoal/harness/internal/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/version"
+)
+
+type listedScenario struct {
+	Name        string   `json:"name"`
+	Title       string   `json:"title"`
+	Variants    []string `json:"variants"`
+	Recommended string   `json:"recommended,omitempty"`
+	Rules       []string `json:"rules"`
+	Labels      []string `json:"labels"`
+}
+
+func newList() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "list [NAME | DIR]...",
+		Short:             "List scenarios, their variants and the rules that they prove",
+		Long:              "List scenarios, their variants and the rules that they prove. Given a folder, this also checks its files.",
+		Example:           "  shoal list\n  shoal list ./my-scenario\n  shoal list --label incident -o json",
+		ValidArgsFunction: completeScenarios,
+	}
+	labels := cmd.Flags().StringSlice("label", nil, "list only the variants with any of these labels, roles or add-ons")
+	output := addOutput(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		selected, err := scenario.Select(args, *labels)
+		if err != nil {
+			return err
+		}
+		var list []listedScenario
+		for _, pick := range selected {
+			if s := pick.Scenario; len(list) == 0 || list[len(list)-1].Name != s.Name {
+				list = append(list, listedScenario{
+					Name: s.Name, Title: s.Title, Rules: append([]string{}, s.Rules...), Labels: append([]string{}, s.Labels...),
+				})
+			}
+			last := &list[len(list)-1]
+			if last.Variants = append(last.Variants, pick.Variant.Name); pick.Variant.Recommended {
+				last.Recommended = pick.Variant.Name
+			}
+		}
+		if output.value == "json" {
+			return results.WriteJSON(cmd.OutOrStdout(), struct {
+				FormatVersion int              `json:"formatVersion"`
+				Scenarios     []listedScenario `json:"scenarios"`
+			}{1, list})
+		}
+		return write(cmd, listText(list))
+	}
+	return cmd
+}
+
+func listText(list []listedScenario) string {
+	var b strings.Builder
+	for _, s := range list {
+		b.WriteString(plain.Wrap(s.Name+"  ", s.Title, width()))
+		for _, line := range [][2]string{
+			{"variants", strings.Join(s.Variants, ", ")}, {"use", s.Recommended},
+			{"rules", cmp.Or(strings.Join(s.Rules, ", "), "none")}, {"labels", strings.Join(s.Labels, ", ")},
+		} {
+			if line[1] != "" {
+				b.WriteString(plain.Wrap(("    " + line[0] + ":      ")[:14], line[1], width()))
+			}
+		}
+	}
+	return b.String()
+}
+
+func newSchema() *cobra.Command {
+	return &cobra.Command{
+		Use: "schema", Short: "Print the JSON Schema of scenario.yaml, for editors", Args: cobra.NoArgs,
+		Example: "  shoal schema > scenario.schema.json",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return results.WriteJSON(cmd.OutOrStdout(), scenario.Schema())
+		},
+	}
+}
+
+func newVersion() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "version", Short: "Print the versions of Shoal and of what it is built on", Args: cobra.NoArgs,
+		Example: "  shoal version -o json",
+	}
+	output := addOutput(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		rows := [][]string{
+			{"shoal", version.Shoal()}, {"helm3", version.Helm3()}, {"helm4", version.Helm4()}, {"kind", version.Of("sigs.k8s.io/kind")},
+			{"kubernetes", image.KubernetesVersion}, {"go", runtime.Version()},
+		}
+		if output.value == "text" {
+			return write(cmd, plain.Table(rows))
+		}
+		versions := map[string]string{}
+		for _, row := range rows {
+			versions[row[0]] = row[1]
+		}
+		return results.WriteJSON(cmd.OutOrStdout(), struct {
+			FormatVersion int               `json:"formatVersion"`
+			Versions      map[string]string `json:"versions"`
+		}{1, versions})
+	}
+	return cmd
+}

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/helm-shoal/shoal/harness/internal/fault"
+	"github.com/helm-shoal/shoal/harness/internal/report"
+	"github.com/helm-shoal/shoal/harness/internal/results"
+)
+
+func newReport() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report DIR...",
+		Short: "Render a saved run again, merge several, or compare two",
+		Long: `Render a saved run again. Several folders, such as shards or runs on different versions of Kubernetes,
+are merged into one. The exit code is the run's own.`,
+		Example: `  shoal report results/latest -o markdown
+  shoal report shard-1 shard-2 --out results/merged
+  shoal report results/latest --against results/reference`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	against := cmd.Flags().String("against", "", "name each verdict that differs from the run in this `folder`")
+	out := cmd.Flags().String("out", "", "also save the merged run, with all its reports, in this `folder`")
+	output := addOutput(cmd, "markdown", "junit", "html")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		runs, problems := make([]*results.Run, len(args)), make([]error, len(args))
+		for i, dir := range args {
+			runs[i], problems[i] = results.Load(dir)
+		}
+		if err := errors.Join(problems...); err != nil {
+			return err
+		}
+		run, err := results.Merge(runs...)
+		if err == nil && *out != "" {
+			run, err = saveRun(cmd, run, *out)
+		}
+		if err == nil && *against != "" {
+			err = writeComparison(cmd, run, *against, output.value)
+		} else if err == nil {
+			err = writeRun(cmd, run, output.value)
+		}
+		if err != nil {
+			return err
+		}
+		if run.Interrupted && run.ExitCode() == fault.ExitInterrupted {
+			return status(fault.ExitEnvironment) // this command was not interrupted, but the answer is unknown
+		}
+		return status(run.ExitCode())
+	}
+	return cmd
+}
+
+func writeRun(cmd *cobra.Command, run *results.Run, format string) error {
+	switch w := cmd.OutOrStdout(); format {
+	case "json":
+		return results.WriteJSON(w, run)
+	case "markdown":
+		return report.Markdown(w, run)
+	case "junit":
+		return report.JUnit(w, run)
+	case "html":
+		return report.HTML(w, run)
+	default:
+		return report.Text(w, run, width())
+	}
+}
+
+func writeComparison(cmd *cobra.Command, run *results.Run, against, format string) error {
+	before, err := results.Load(against)
+	if err != nil {
+		return err
+	}
+	switch comparison := report.Compare(before, run); format {
+	case "json":
+		return results.WriteJSON(cmd.OutOrStdout(), comparison)
+	case "markdown":
+		return comparison.Markdown(cmd.OutOrStdout())
+	case "text":
+		return comparison.Text(cmd.OutOrStdout(), width())
+	default:
+		return fault.Inputf("a comparison comes as text, json or markdown")
+	}
+}
+
+func saveRun(cmd *cobra.Command, run *results.Run, dir string) (*results.Run, error) {
+	folder, err := results.Create(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range run.Cases {
+		entries, err := run.Entries(c)
+		if err == nil {
+			err = folder.Add(c, entries)
+		}
+		if err != nil {
+			return nil, errors.Join(err, folder.Discard())
+		}
+	}
+	return folder.Finish(cmd.Context(), run.Environment, run.Interrupted, func(saved *results.Run) error { return report.WriteFiles(dir, saved) })
+}

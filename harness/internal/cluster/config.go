@@ -1,0 +1,58 @@
+package cluster
+
+import (
+	"fmt"
+
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+
+	"github.com/helm-shoal/shoal/harness/internal/image"
+)
+
+// AllocatableMilliCPU is what every node offers to pods, on any host.
+const AllocatableMilliCPU = 1900
+
+// LaneKey is the taint of the worker nodes. A worker runs one case at a time and nothing else, so that several
+// cases which need an exact amount of free CPU can run at once.
+const LaneKey = "shoal.local/lane"
+
+// config describes the cluster to kind, which has no CPU setting: the rest of the engine's cores is reserved.
+func config(engine Engine, o Options) *v1alpha4.Cluster {
+	kubelet := fmt.Sprintf(`kind: KubeletConfiguration
+systemReserved: {cpu: %dm}
+failCgroupV1: false
+`, engine.NCPU*1000-AllocatableMilliCPU)
+
+	// The two admission plug-ins let a namespace's annotations send its pods to one node. The controller
+	// manager's default request rate makes deleting a namespace take many seconds.
+	control := `kind: ClusterConfiguration
+apiServer:
+  extraArgs:
+    enable-admission-plugins: NodeRestriction,PodNodeSelector,PodTolerationRestriction
+controllerManager:
+  extraArgs: {leader-elect: "false", kube-api-qps: "200", kube-api-burst: "400"}
+scheduler:
+  extraArgs: {leader-elect: "false"}
+etcd:
+  local:
+    extraArgs: {unsafe-no-fsync: "true"}
+`
+	c := &v1alpha4.Cluster{
+		Nodes:                []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}},
+		KubeadmConfigPatches: []string{kubelet, control},
+		Networking:           v1alpha4.Networking{DisableDefaultCNI: o.staticNetwork()},
+	}
+	if o.Workers > 0 { // kind takes the taint off a control plane only when that is alone
+		c.KubeadmConfigPatches = append(c.KubeadmConfigPatches, "kind: InitConfiguration\nnodeRegistration: {taints: []}\n")
+	}
+	for range o.Workers {
+		c.Nodes = append(c.Nodes, v1alpha4.Node{Role: v1alpha4.WorkerRole, KubeadmConfigPatches: []string{
+			"kind: JoinConfiguration\nnodeRegistration:\n  taints: [{key: " + LaneKey + ", effect: NoSchedule}]\n",
+		}})
+	}
+	return c
+}
+
+// staticNetwork reports whether the node image is Shoal's own, which has no kindnet.
+func (o Options) staticNetwork() bool {
+	return o.NodeImage == "" && o.Images.Source == image.FromSource
+}

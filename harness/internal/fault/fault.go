@@ -1,0 +1,53 @@
+// Package fault sorts errors by the exit code that they lead to.
+package fault
+
+import (
+	"errors"
+	"fmt"
+)
+
+// The exit codes of the shoal command.
+const (
+	ExitOK          = 0
+	ExitRegression  = 1
+	ExitInput       = 2
+	ExitEnvironment = 3
+	ExitInterrupted = 130
+)
+
+type inputError struct{ error }
+
+func (e inputError) Unwrap() error { return e.error }
+
+// Input marks err as bad usage or bad input. A nil error stays nil.
+func Input(err error) error {
+	if err == nil {
+		return nil
+	}
+	return inputError{err}
+}
+
+// Inputf is Input with a formatted message.
+func Inputf(format string, args ...any) error {
+	return inputError{fmt.Errorf(format, args...)}
+}
+
+// Status is an exit code whose reason has been reported already.
+type Status int
+
+func (s Status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// Code gives the exit code for err. An unmarked error is the environment's.
+func Code(err error) int {
+	var status Status
+	switch {
+	case err == nil:
+		return ExitOK
+	case errors.As(err, &status):
+		return int(status)
+	case errors.As(err, &inputError{}):
+		return ExitInput
+	default:
+		return ExitEnvironment
+	}
+}

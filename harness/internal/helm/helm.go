@@ -1,0 +1,155 @@
+// Package helm runs operations through the SDK of either major of Helm, with the helm command's defaults.
+package helm
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+	kube3 "helm.sh/helm/v3/pkg/kube"
+	"helm.sh/helm/v3/pkg/strvals"
+	kube4 "helm.sh/helm/v4/pkg/kube"
+
+	"github.com/helm-shoal/shoal/harness/internal/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/child"
+	"github.com/helm-shoal/shoal/harness/internal/proxy"
+	"github.com/helm-shoal/shoal/harness/internal/stub"
+)
+
+// Verb is an operation of Helm.
+type Verb string
+
+// The operations. Upgrade installs a release that does not exist, as --install does.
+const (
+	Install   Verb = "install"
+	Upgrade   Verb = "upgrade"
+	Rollback  Verb = "rollback"
+	Uninstall Verb = "uninstall"
+)
+
+// Request is one operation.
+type Request struct {
+	Verb      Verb
+	Major     int
+	Server    proxy.Endpoint
+	Namespace string
+	Release   string
+	Chart     chartfile.Chart
+	Values    Values
+
+	Wait, WaitForJobs             bool
+	TakeOwnership, ForceConflicts bool
+	Timeout                       time.Duration
+	Revision                      int
+
+	// StubImage, when set, replaces every container by a placeholder of that image.
+	StubImage string
+	// Inspect sees each set of manifests before Helm sends it.
+	Inspect func(manifests []byte) `json:"-"`
+}
+
+// Values are what the user gives on top of a chart's own.
+type Values struct {
+	Files [][]byte
+	Set   []string
+}
+
+// Merge gives the values as Helm's -f and --set would.
+func (v Values) Merge() (map[string]any, error) {
+	merged := map[string]any{}
+	for _, file := range v.Files {
+		values, err := chartutil.ReadValues(file)
+		if err != nil {
+			return nil, err
+		}
+		merged = chartutil.MergeTables(values, merged)
+	}
+	for _, assignment := range v.Set {
+		if err := strvals.ParseInto(assignment, merged); err != nil {
+			return nil, fmt.Errorf("--set %s: %w", assignment, err)
+		}
+	}
+	return merged, nil
+}
+
+// sdk is what each major provides.
+type sdk interface {
+	exists() (bool, error)
+	install(ctx context.Context, values map[string]any) error
+	upgrade(ctx context.Context, values map[string]any) error
+	rollback() error
+	uninstall() error
+}
+
+var killable = child.Named[Request, struct{}]("helm")
+
+func init() {
+	// Otherwise fields would be owned in the name of this program, and not as the helm command owns them.
+	kube3.ManagedFieldsManager, kube4.ManagedFieldsManager = "helm", "helm"
+	killable.Serve(func(r Request) (struct{}, error) { return struct{}{}, Run(context.Background(), r) })
+}
+
+// Run does the operation and returns Helm's own error. When ctx ends, Helm is cut off from the cluster.
+func Run(ctx context.Context, r Request) error {
+	result := make(chan error, 1)
+	go func() { result <- run(ctx, r) }()
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// RunKillable is Run in a process of its own, which gets SIGKILL when ctx ends.
+func RunKillable(ctx context.Context, r Request) error {
+	_, err := killable.Run(ctx, r)
+	return err
+}
+
+func run(ctx context.Context, r Request) error {
+	values, err := r.Values.Merge()
+	if err != nil {
+		return err
+	}
+	open := open3
+	if r.Major == 4 {
+		open = open4
+	}
+	helm, err := open(ctx, r)
+	if err != nil {
+		return err
+	}
+	switch r.Verb {
+	case Rollback:
+		return helm.rollback()
+	case Uninstall:
+		return helm.uninstall()
+	case Upgrade:
+		if exists, err := helm.exists(); err != nil {
+			return err
+		} else if exists {
+			return helm.upgrade(ctx, values)
+		}
+	case Install:
+	}
+	return helm.install(ctx, values)
+}
+
+// filter stands between Helm and its Kubernetes client. Unlike a post-renderer it also sees Helm 3's hooks.
+func (r Request) filter(manifests io.Reader) (io.Reader, error) {
+	data, err := io.ReadAll(manifests)
+	if err != nil {
+		return nil, err
+	}
+	if r.Inspect != nil {
+		r.Inspect(data)
+	}
+	if r.StubImage != "" {
+		data, err = stub.Manifests(data, r.StubImage)
+	}
+	return bytes.NewReader(data), err
+}

@@ -1,0 +1,87 @@
+package helm
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/kube"
+	"helm.sh/helm/v3/pkg/storage/driver"
+)
+
+type helm3 struct {
+	Request
+	config *action.Configuration
+}
+
+type client3 struct {
+	*kube.Client
+	request Request
+}
+
+func (c client3) Build(manifests io.Reader, validate bool) (kube.ResourceList, error) {
+	filtered, err := c.request.filter(manifests)
+	if err != nil {
+		return nil, err
+	}
+	return c.Client.Build(filtered, validate)
+}
+
+func open3(ctx context.Context, r Request) (sdk, error) {
+	access, err := newAccess(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	config := new(action.Configuration)
+	if err := config.Init(access, r.Namespace, "secret", func(string, ...any) {}); err != nil {
+		return nil, err
+	}
+	config.KubeClient = client3{config.KubeClient.(*kube.Client), r}
+	return helm3{r, config}, nil
+}
+
+func (h helm3) exists() (bool, error) {
+	_, err := h.config.Releases.History(h.Release)
+	if errors.Is(err, driver.ErrReleaseNotFound) {
+		return false, nil
+	}
+	return true, err
+}
+
+func (h helm3) install(ctx context.Context, values map[string]any) error {
+	chart, err := h.Chart.Load()
+	if err != nil {
+		return err
+	}
+	a := action.NewInstall(h.config)
+	a.ReleaseName, a.Namespace, a.TakeOwnership = h.Release, h.Namespace, h.TakeOwnership
+	a.Wait, a.WaitForJobs, a.Timeout = h.Wait, h.WaitForJobs, h.Timeout
+	_, err = a.RunWithContext(ctx, chart, values)
+	return err
+}
+
+func (h helm3) upgrade(ctx context.Context, values map[string]any) error {
+	chart, err := h.Chart.Load()
+	if err != nil {
+		return err
+	}
+	a := action.NewUpgrade(h.config)
+	a.Namespace, a.TakeOwnership, a.ResetValues = h.Namespace, h.TakeOwnership, true
+	a.Wait, a.WaitForJobs, a.Timeout = h.Wait, h.WaitForJobs, h.Timeout
+	_, err = a.RunWithContext(ctx, h.Release, chart, values)
+	return err
+}
+
+func (h helm3) rollback() error {
+	a := action.NewRollback(h.config)
+	a.Version, a.Wait, a.WaitForJobs, a.Timeout = h.Revision, h.Wait, h.WaitForJobs, h.Timeout
+	return a.Run(h.Release)
+}
+
+func (h helm3) uninstall() error {
+	a := action.NewUninstall(h.config)
+	a.Wait, a.Timeout, a.DeletionPropagation = h.Wait, h.Timeout, "background"
+	_, err := a.Run(h.Release)
+	return err
+}

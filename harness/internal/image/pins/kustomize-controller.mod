@@ -1,0 +1,7 @@
+module shoal.pin/kustomize-controller
+
+go 1.26.0
+
+require github.com/fluxcd/kustomize-controller v1.9.5
+
+replace github.com/opencontainers/go-digest => github.com/opencontainers/go-digest v1.0.1-0.20220411205349-bde1400a84be

@@ -1,0 +1,138 @@
+package image
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/helm-shoal/shoal/harness/internal/proc"
+	"github.com/helm-shoal/shoal/harness/internal/progress"
+	"github.com/helm-shoal/shoal/harness/internal/store"
+)
+
+// KubernetesVersion is the release that pins/kubernetes.mod names.
+const KubernetesVersion = "v1.37.2"
+
+// buildLimit bounds one compilation or download.
+const buildLimit = 45 * time.Minute
+
+// Each program has a go.mod and go.sum of its own, under other names because a nested module cannot be embedded.
+//
+//go:embed pins helper/*.go
+var embedded embed.FS
+
+// program is a set of Go commands from one pinned module.
+type program struct {
+	name     string
+	module   string // "" for the helper, whose source is embedded
+	packages []string
+	ldflags  string
+}
+
+var kubernetesCommands = []string{
+	"kubeadm", "kubectl", "kubelet", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy",
+}
+
+var programs = func() map[string]*program {
+	kubernetes := &program{name: "kubernetes", module: "k8s.io/kubernetes"}
+	for _, command := range kubernetesCommands {
+		kubernetes.packages = append(kubernetes.packages, "k8s.io/kubernetes/cmd/"+command)
+	}
+	for _, pkg := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
+		kubernetes.ldflags += fmt.Sprintf(" -X %[1]s.gitVersion=%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s",
+			pkg, KubernetesVersion, strings.Split(KubernetesVersion, ".")[1])
+	}
+	all := map[string]*program{"kubernetes": kubernetes, "helper": {name: "helper", packages: []string{"./helper"}}}
+	for _, p := range [][3]string{
+		{"kind", "sigs.k8s.io/kind"},
+		{"etcd", "go.etcd.io/etcd/server/v3"},
+		{"coredns", "github.com/coredns/coredns"},
+		{"csi-driver", "sigs.k8s.io/secrets-store-csi-driver", "cmd/secrets-store-csi-driver"},
+		{"source-controller", "github.com/fluxcd/source-controller"},
+		{"kustomize-controller", "github.com/fluxcd/kustomize-controller"},
+		{"helm-controller", "github.com/fluxcd/helm-controller"},
+		{"local-path", "github.com/rancher/local-path-provisioner"},
+		{"azure-provider", "github.com/Azure/secrets-store-csi-driver-provider-azure", "cmd"},
+	} {
+		all[p[0]] = &program{name: p[0], module: p[1], packages: []string{path.Join(p[1], p[2])}}
+	}
+	return all
+}()
+
+// sources gives the files of the program's build folder, by name.
+func (p *program) sources() map[string][]byte {
+	names := map[string]string{"go.mod": "pins/" + p.name + ".mod", "go.sum": "pins/" + p.name + ".sum"}
+	if p.module == "" {
+		code, _ := fs.Glob(embedded, "helper/*.go") // the pattern is well formed
+		for _, name := range code {
+			if !strings.HasSuffix(name, "_test.go") {
+				names[name] = name
+			}
+		}
+	}
+	files := map[string][]byte{}
+	for name, from := range names {
+		files[name], _ = embedded.ReadFile(from) // TestEveryProgramIsPinned shows that they exist
+	}
+	return files
+}
+
+func (p *program) key() string {
+	return store.Key(fmt.Sprintf("%s", p.sources()), strings.Join(p.packages, " "), p.ldflags)
+}
+
+// goCommand runs go in a fresh build folder beside out.
+func (p *program) goCommand(ctx context.Context, out, arch string, args ...string) (string, error) {
+	if _, err := exec.LookPath("go"); err != nil {
+		return "", errors.New("running scenarios needs Go on the PATH, to build Shoal's helper and read the add-ons' modules")
+	}
+	dir := out + ".src"
+	for name, data := range p.sources() {
+		if err := store.WriteBytes(filepath.Join(dir, name), data); err != nil {
+			return "", err
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, buildLimit)
+	defer cancel()
+	cmd := proc.Command(ctx, "go", args...)
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch, "GOWORK=off",
+		"GOFLAGS=-mod=readonly -trimpath -buildvcs=false")
+	return proc.Output(cmd)
+}
+
+// compile returns the cached folder of the program's binaries.
+func (p *program) compile(ctx context.Context, log *progress.Log, arch string) (string, error) {
+	return store.Produce(ctx, p.name+"-"+arch+"-"+p.key(), func(out string) error {
+		defer log.Step("compiling %s (once; the result is cached)", p.name)()
+		args := append([]string{"build", "-ldflags", "-s -w" + p.ldflags, "-o", out + "/"}, p.packages...)
+		_, err := p.goCommand(ctx, out, arch, args...)
+		return err
+	})
+}
+
+// Upstream returns a cached copy of one folder of a pinned module, such as the CSI driver's chart.
+func Upstream(ctx context.Context, log *progress.Log, name, folder string) (string, error) {
+	p := programs[name]
+	return store.Produce(ctx, name+"-files-"+store.Key(p.key(), folder), func(out string) error {
+		defer log.Step("reading %s from %s", folder, p.module)()
+		answer, err := p.goCommand(ctx, out, "amd64", "mod", "download", "-json", p.module)
+		if err != nil {
+			return err
+		}
+		var module struct{ Dir string }
+		if err := json.Unmarshal([]byte(answer), &module); err != nil {
+			return err
+		}
+		return os.CopyFS(out, os.DirFS(filepath.Join(module.Dir, folder)))
+	})
+}

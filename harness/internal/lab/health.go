@@ -1,0 +1,53 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helm-shoal/shoal/harness/internal/addon"
+	"github.com/helm-shoal/shoal/harness/internal/gitops"
+	"github.com/helm-shoal/shoal/harness/internal/scenario"
+)
+
+// Sound fails if the cluster could be to blame for something not happening since that time: a node does not answer,
+// or a part of the control plane or of an add-on is down or has restarted.
+func (l *Lab) Sound(ctx context.Context, since time.Time, addons []scenario.Addon) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	if err := l.Client.Healthy(ctx); err != nil {
+		return fmt.Errorf("the API server is not ready: %w", err)
+	}
+	namespaces := append(addon.Namespaces(addons), gitops.ServerNamespace)
+	if l.Kind != nil {
+		namespaces = append(namespaces, metav1.NamespaceSystem)
+		for _, node := range append([]string{l.Main}, l.Workers...) {
+			if err := l.Client.CoreV1().RESTClient().Get().Resource("nodes").Name(node).SubResource("proxy", "healthz").Do(ctx).Error(); err != nil {
+				return fmt.Errorf("node %s does not answer: %w", node, err)
+			}
+		}
+	}
+	for _, namespace := range namespaces {
+		pods, err := l.Client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return err
+		}
+		for _, pod := range pods.Items {
+			if longLived(pod) && slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
+				return c.State.Running == nil && c.RestartCount > 0 || c.State.Terminated != nil ||
+					c.RestartCount > 0 && c.State.Running.StartedAt.After(since.Add(-time.Second))
+			}) {
+				return fmt.Errorf("pod %s/%s stopped or restarted during the case", namespace, pod.Name)
+			}
+		}
+	}
+	return nil
+}
+
+func longLived(pod corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways
+}

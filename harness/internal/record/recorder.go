@@ -1,0 +1,140 @@
+// Package record watches one namespace and writes what happens there into a timeline.
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helm-shoal/shoal/harness/internal/kube"
+	"github.com/helm-shoal/shoal/harness/internal/timeline"
+)
+
+// FixtureLabel marks objects that belong to the harness and not to the chart.
+const FixtureLabel = "shoal.local/fixture"
+
+// Recorder records a namespace until Stop.
+type Recorder struct {
+	Secrets timeline.Redactor
+
+	client    *kube.Client
+	namespace string
+	ctx       context.Context // ends at Stop
+	stop      context.CancelFunc
+	running   sync.WaitGroup
+	current   atomic.Pointer[timeline.Timeline]
+	marks     atomic.Int64
+
+	watchMu sync.Mutex
+	watched map[kube.Ref]*sync.Once
+
+	mu       sync.Mutex // guards the rest, and orders entries
+	objects  map[types.UID]*object
+	pods     map[types.UID]*pod
+	podCount map[string]int                 // by owner
+	early    map[types.UID][]timeline.Entry // events that came before their pod
+	markSeen map[string]bool
+	fixtures map[string]bool // by Kind/name
+}
+
+// Start returns once pods, events and Secrets are being watched.
+func Start(ctx context.Context, client *kube.Client, namespace string) (*Recorder, error) {
+	r := &Recorder{
+		client: client, namespace: namespace, watched: map[kube.Ref]*sync.Once{}, objects: map[types.UID]*object{},
+		pods: map[types.UID]*pod{}, podCount: map[string]int{}, early: map[types.UID][]timeline.Entry{}, markSeen: map[string]bool{},
+		fixtures: map[string]bool{},
+	}
+	r.ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
+	r.current.Store(timeline.New())
+	defer context.AfterFunc(ctx, r.stop)()
+	if err := r.WatchKinds("Pod", "Event", "Secret"); err != nil {
+		r.Stop()
+		return nil, err
+	}
+	return r, nil
+}
+
+// WatchKinds also records the namespace's objects of these kinds.
+func (r *Recorder) WatchKinds(kinds ...string) error {
+	var group errgroup.Group
+	for _, kind := range kinds {
+		group.Go(func() error {
+			t, err := r.client.TypeNamed(kind)
+			if err != nil {
+				return err
+			}
+			return r.Watch(kube.Ref{Type: t, Namespace: r.namespace})
+		})
+	}
+	return group.Wait()
+}
+
+// Stop ends every watch and log stream.
+func (r *Recorder) Stop() {
+	r.stop()
+	r.running.Wait()
+}
+
+// Timeline is the one that entries go to now.
+func (r *Recorder) Timeline() *timeline.Timeline { return r.current.Load() }
+
+// NextStage starts a new timeline. Pods keep their numbers, and a fault stays in force.
+func (r *Recorder) NextStage() *timeline.Timeline {
+	next := timeline.New()
+	for _, e := range r.current.Swap(next).Entries() {
+		if e.Type == timeline.Fault {
+			next.Add(e)
+		}
+	}
+	return next
+}
+
+// Add writes an entry.
+func (r *Recorder) Add(e timeline.Entry) { r.Timeline().Add(e) }
+
+// Faultf records that the environment failed, unless recording has stopped.
+func (r *Recorder) Faultf(format string, args ...any) {
+	if r.ctx.Err() == nil {
+		r.Add(timeline.Entry{Type: timeline.Fault, Text: fmt.Sprintf(format, args...), Warning: true})
+	}
+}
+
+// MarkFixture says that Kind/name, which is about to be created, is not the chart's.
+func (r *Recorder) MarkFixture(object string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.fixtures[object] = true
+}
+
+const markReason = "ShoalMark"
+
+// Flush returns when every event stored so far is in the timeline. It shows this by sending an event of its own
+// through the same watch, so that "never" is not the silence of a watch that has stalled.
+func (r *Recorder) Flush(ctx context.Context) error {
+	name := "shoal-mark-" + strconv.FormatInt(r.marks.Add(1), 10) + "-" + strconv.FormatInt(time.Now().UnixNano(), 36)
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	if _, err := r.client.CoreV1().Events(r.namespace).Create(ctx, &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{Name: name}, Reason: markReason, Type: corev1.EventTypeNormal,
+		InvolvedObject: corev1.ObjectReference{Kind: "Namespace", Namespace: r.namespace, Name: r.namespace},
+	}, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	return kube.Until(ctx, time.Minute, func(context.Context) error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if !r.markSeen[name] {
+			return errors.New("the watch of events has stalled")
+		}
+		return nil
+	})
+}

@@ -1,0 +1,219 @@
+// Package results is the saved form of a run: results.json, and a timeline for each result.
+package results
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/helm-shoal/shoal"
+	"github.com/helm-shoal/shoal/harness/internal/fault"
+	"github.com/helm-shoal/shoal/harness/internal/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/verdict"
+)
+
+// FormatVersion is the version of results.json that this release reads and writes.
+const FormatVersion = 1
+
+// FileName is the index of a results folder.
+const FileName = "results.json"
+
+// Run is the content of results.json.
+type Run struct {
+	FormatVersion int         `json:"formatVersion"`
+	Environment   Environment `json:"environment"`
+	Interrupted   bool        `json:"interrupted,omitempty"`
+	Cases         []Result    `json:"cases"`
+
+	files fs.FS
+}
+
+// Environment says where and with what a run was made.
+type Environment struct {
+	Shoal      string    `json:"shoal"`
+	Started    time.Time `json:"started"`
+	Kubernetes string    `json:"kubernetes,omitempty"`
+	Helm3      string    `json:"helm3"`
+	Helm4      string    `json:"helm4"`
+	Images     string    `json:"images"`
+	Cluster    string    `json:"cluster"` // kind or existing
+	Nodes      int       `json:"nodes,omitempty"`
+	Platform   string    `json:"platform"`
+	CPUs       int       `json:"cpus"`
+	Shard      string    `json:"shard,omitempty"`
+}
+
+// Result is the verdict on one stage of one case.
+type Result struct {
+	Scenario string          `json:"scenario"`
+	Variant  string          `json:"variant"`
+	Stage    scenario.Stage  `json:"stage"`
+	Helm     int             `json:"helm"` // 0 where none acts
+	FromHelm int             `json:"fromHelm,omitempty"`
+	Via      string          `json:"via,omitempty"`
+	Attempt  int             `json:"attempt"`
+	Verdict  verdict.Verdict `json:"verdict"`
+	Cause    string          `json:"cause"`
+	Seconds  float64         `json:"seconds"`
+	Timeline string          `json:"timeline"`
+
+	Kubernetes  string             `json:"kubernetes,omitempty"`
+	Role        scenario.Role      `json:"role"`
+	Recommended bool               `json:"recommended,omitempty"`
+	Cost        string             `json:"cost,omitempty"`
+	Differs     string             `json:"differs,omitempty"`
+	Unforced    bool               `json:"unforced,omitempty"`
+	Decisive    int                `json:"decisive,omitempty"` // the line of the timeline that decided
+	Measures    map[string]float64 `json:"measures,omitempty"`
+	Diagnostics string             `json:"diagnostics,omitempty"`
+	// Position is the case's place in the unsharded run, by which merged shards are ordered.
+	Position int `json:"position"`
+
+	files fs.FS // set when it differs from the run's
+}
+
+// Name is scenario/variant.
+func (r Result) Name() string { return r.Scenario + "/" + r.Variant }
+
+// Actor says what acted: a major of Helm, a crossing, Flux or kubectl.
+func (r Result) Actor() string {
+	switch {
+	case r.Via != "":
+		return r.Via
+	case r.FromHelm != 0:
+		return fmt.Sprintf("helm %d to %d", r.FromHelm, r.Helm)
+	}
+	return fmt.Sprintf("helm %d", r.Helm)
+}
+
+// ExitCode does not count a race that was left to chance and did not appear.
+func (r Result) ExitCode() int {
+	if r.Unforced && r.Verdict == verdict.NotReproduced {
+		return fault.ExitOK
+	}
+	return r.Verdict.ExitCode()
+}
+
+// ExitCode is the run's: a regression wins over a failure of the environment, and a run that tested nothing is one.
+func (r *Run) ExitCode() int {
+	has := func(code int) bool {
+		return slices.ContainsFunc(r.Cases, func(c Result) bool { return c.ExitCode() == code })
+	}
+	switch {
+	case r.Interrupted:
+		return fault.ExitInterrupted
+	case has(fault.ExitRegression):
+		return fault.ExitRegression
+	case has(fault.ExitEnvironment), !slices.ContainsFunc(r.Cases, func(c Result) bool { return c.Verdict != verdict.Skipped }):
+		return fault.ExitEnvironment
+	}
+	return fault.ExitOK
+}
+
+// Entries reads the timeline of a result.
+func (r *Run) Entries(c Result) ([]timeline.Entry, error) {
+	files := c.files
+	if files == nil {
+		files = r.files
+	}
+	f, err := files.Open(c.Timeline)
+	if err != nil {
+		return nil, fault.Input(err)
+	}
+	defer f.Close()
+	entries, err := timeline.Decode(f)
+	if err != nil {
+		return nil, fault.Inputf("%s: %w", c.Timeline, err)
+	}
+	return entries, nil
+}
+
+// Load reads a results folder, given the folder or its results.json.
+func Load(location string) (*Run, error) {
+	if filepath.Base(location) == FileName {
+		location = filepath.Dir(location)
+	}
+	run, err := load(os.DirFS(location))
+	if err != nil {
+		return nil, fault.Inputf("%s: %w", filepath.Join(location, FileName), err)
+	}
+	return run, nil
+}
+
+// Reference is the recorded run in the binary.
+func Reference() (*Run, error) {
+	files, err := fs.Sub(shoal.Files, "results/reference")
+	if err != nil {
+		return nil, err
+	}
+	return load(files)
+}
+
+func load(files fs.FS) (*Run, error) {
+	data, err := fs.ReadFile(files, FileName)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	run := &Run{files: files}
+	if err := json.Unmarshal(data, run); err != nil {
+		return nil, fmt.Errorf("not the results of a run: %w", err)
+	}
+	if run.FormatVersion != FormatVersion {
+		return nil, fmt.Errorf("its formatVersion is %d, and this release of Shoal reads %d", run.FormatVersion, FormatVersion)
+	}
+	for i, c := range run.Cases {
+		if !slices.Contains(verdict.All, c.Verdict) {
+			return nil, fmt.Errorf("case %d has the unknown verdict %q", i+1, c.Verdict)
+		}
+	}
+	return run, nil
+}
+
+// Merge joins shards, or runs on several versions of Kubernetes. A case that is there twice is refused.
+func Merge(runs ...*Run) (*Run, error) {
+	merged := &Run{FormatVersion: FormatVersion, Environment: runs[0].Environment, Cases: []Result{}}
+	seen := map[string]bool{}
+	for _, run := range runs {
+		merged.Interrupted = merged.Interrupted || run.Interrupted
+		if run.Environment.Kubernetes != merged.Environment.Kubernetes {
+			merged.Environment.Kubernetes = ""
+		}
+		if run.Environment.Shard != merged.Environment.Shard {
+			merged.Environment.Shard = ""
+		}
+		own := map[string]bool{}
+		for _, c := range run.Cases {
+			key := fmt.Sprint(c.Key(), c.Kubernetes, c.Attempt)
+			if own[key] = true; seen[key] {
+				return nil, fault.Inputf("%s (%s, %s) is in two of the runs; to compare runs, use --against", c.Name(), c.Stage, c.Actor())
+			}
+			c.files = run.files
+			merged.Cases = append(merged.Cases, c)
+		}
+		maps.Copy(seen, own)
+	}
+	merged.sort()
+	return merged, nil
+}
+
+func (r *Run) sort() {
+	slices.SortStableFunc(r.Cases, func(a, b Result) int { return a.Position - b.Position })
+}
+
+// Key is what the attempts of one case share.
+type Key struct {
+	Scenario, Variant string
+	Stage             scenario.Stage
+	Actor             string
+	Unforced          bool
+}
+
+// Key identifies the result's case, whatever the attempt.
+func (r Result) Key() Key { return Key{r.Scenario, r.Variant, r.Stage, r.Actor(), r.Unforced} }

@@ -1,0 +1,133 @@
+package rig
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/helm-shoal/shoal/harness/internal/kube"
+)
+
+const (
+	cleanUpLimit = 2 * time.Minute
+	caseLabel    = "shoal.local/case"
+	// outsideAnnotation lists what the case created outside its namespace, for a later run to clear.
+	outsideAnnotation = "shoal.local/outside"
+)
+
+// Create makes a namespace of its own for a case, with the annotations, and opens a rig on it.
+func Create(ctx context.Context, client *kube.Client, name string, annotations map[string]string) (*Rig, error) {
+	// Short, because charts put the namespace into names that have limits of their own.
+	name = "shoal-" + strings.TrimRight(name[:min(len(name), 20)], "-") + "-" + rand.String(5)
+	meta := metav1.ObjectMeta{Name: name, Labels: labels.Merge(kube.Owned(), labels.Set{caseLabel: "true"}), Annotations: annotations}
+	// An interruption must not fall between creating the namespace and knowing of it.
+	steady, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
+	defer cancel()
+	if _, err := client.CoreV1().Namespaces().Create(steady, &corev1.Namespace{ObjectMeta: meta}, metav1.CreateOptions{}); err != nil {
+		return nil, err
+	}
+	// A pod made before these two exist would be refused, or show a FailedMount of its own.
+	err := kube.Until(ctx, 2*time.Minute, func(ctx context.Context) error {
+		_, accountErr := client.CoreV1().ServiceAccounts(name).Get(ctx, "default", metav1.GetOptions{})
+		_, authorityErr := client.CoreV1().ConfigMaps(name).Get(ctx, "kube-root-ca.crt", metav1.GetOptions{})
+		return errors.Join(accountErr, authorityErr)
+	})
+	var r *Rig
+	if err == nil {
+		r, err = Open(ctx, client, name)
+	}
+	if err != nil {
+		return nil, errors.Join(err, destroy(context.WithoutCancel(ctx), client, name, nil, nil))
+	}
+	r.owned = true
+	return r, nil
+}
+
+func (r *Rig) noteOutside(ref kube.Ref) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if slices.Contains(r.created, ref) {
+		return
+	}
+	r.created = append(r.created, ref)
+	list, _ := json.Marshal(r.created) // plain strings
+	patch, _ := json.Marshal(map[string]metav1.ObjectMeta{"metadata": {Annotations: map[string]string{outsideAnnotation: string(list)}}})
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	defer cancel()
+	if _, err := r.Client.CoreV1().Namespaces().Patch(ctx, r.Namespace, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+		r.Faultf("cannot note that the case created %s: %v", ref, err)
+	}
+}
+
+// Destroy deletes, after Close, the namespace and everything that was created through the proxy outside it. When it
+// returns, the case holds no CPU and no cluster-wide name. The namespace itself may take a few seconds more.
+func (r *Rig) Destroy(ctx context.Context) error {
+	r.mu.Lock()
+	outside := slices.Clone(r.created)
+	r.mu.Unlock()
+	custom := slices.DeleteFunc(r.Existing(false), func(ref kube.Ref) bool {
+		return ref.BuiltIn() || ref.Namespace != r.Namespace && !slices.Contains(outside, ref)
+	})
+	return destroy(ctx, r.Client, r.Namespace, custom, outside)
+}
+
+// Sweep destroys the cases that earlier runs kept or were killed in. No other run may be using the cluster.
+func Sweep(ctx context.Context, client *kube.Client) error {
+	namespaces, err := client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{LabelSelector: caseLabel, FieldSelector: "status.phase=Active"})
+	if err != nil {
+		return err
+	}
+	for _, namespace := range namespaces.Items {
+		var outside []kube.Ref
+		if list := namespace.Annotations[outsideAnnotation]; list != "" {
+			err = errors.Join(err, json.Unmarshal([]byte(list), &outside))
+		}
+		custom, listErr := client.CustomObjects(ctx, namespace.Name)
+		err = errors.Join(err, listErr, destroy(ctx, client, namespace.Name, custom, outside))
+	}
+	return err
+}
+
+func destroy(ctx context.Context, client *kube.Client, namespace string, custom, outside []kube.Ref) error {
+	ctx, cancel := context.WithTimeout(ctx, cleanUpLimit)
+	defer cancel()
+	var problems []error
+	// A webhook whose server is being deleted would refuse the rest.
+	for _, ref := range outside {
+		if ref.Group == "admissionregistration.k8s.io" {
+			problems = append(problems, client.Delete(ctx, ref))
+		}
+	}
+	if err := client.CoreV1().Namespaces().Delete(ctx, namespace, metav1.DeleteOptions{}); !apierrors.IsConflict(err) {
+		problems = append(problems, kube.IgnoreMissing(err))
+	}
+	// No pod can be created from here on.
+	problems = append(problems, client.CoreV1().Pods(namespace).DeleteCollection(ctx,
+		metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}, metav1.ListOptions{}))
+	// The operator behind a finalizer may be gone, or in the middle of a long wait.
+	for _, ref := range custom {
+		problems = append(problems, client.Delete(ctx, ref), kube.IgnoreMissing(client.Merge(ctx, ref, `{"metadata":{"finalizers":null}}`)))
+	}
+	for _, ref := range slices.Backward(outside) {
+		problems = append(problems, client.Delete(ctx, ref))
+	}
+	err := errors.Join(problems...)
+	if err == nil {
+		err = kube.Until(ctx, cleanUpLimit, func(ctx context.Context) error { return client.Gone(ctx, outside...) })
+	}
+	if err != nil {
+		return fmt.Errorf("clean up namespace %s: %w", namespace, err)
+	}
+	return nil
+}

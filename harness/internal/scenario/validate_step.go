@@ -1,0 +1,227 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/strvals"
+	"k8s.io/client-go/util/jsonpath"
+
+	"github.com/helm-shoal/shoal/harness/internal/kube"
+	"github.com/helm-shoal/shoal/harness/internal/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/yamlfile"
+)
+
+func (v *validator) steps(list yamlfile.Place, steps []Step) {
+	for i, step := range steps {
+		at := list.Item(i)
+		if verbs := step.Verbs(); len(verbs) == 0 {
+			at.Problemf("the step has no action or expectation; one with no settings is written as in `uninstall: {}`")
+			continue
+		} else if len(verbs) > 1 {
+			at.Problemf("a step does one thing, and this has %s; start each with a dash", strings.Join(verbs, " and "))
+			continue
+		}
+		if step.Only != 0 {
+			oneOf(at.Key("only"), "only", step.Only, 3, 4)
+		}
+		v.variables(at, step)
+		if check := step.Check(); check != nil {
+			v.check(at.Key(step.Verb()), check, step.Never != nil)
+		} else {
+			v.action(at.Key(step.Verb()), step, steps[:i])
+		}
+	}
+}
+
+var secretVariable = regexp.MustCompile(`\$\{secret\.([^}]*)\}`)
+
+func (v *validator) variables(at yamlfile.Place, step Step) {
+	text, _ := yaml.Marshal(step) // it was decoded from YAML
+	for _, match := range secretVariable.FindAllStringSubmatch(string(text), -1) {
+		if !slices.Contains(v.s.Secrets, match[1]) {
+			at.Problemf("%s is not among the scenario's secrets", match[0])
+		}
+	}
+}
+
+func (v *validator) action(at yamlfile.Place, step Step, earlier []Step) {
+	if op := step.Operation(); op != nil {
+		op.Release = cmp.Or(op.Release, v.s.Release)
+		checkName(at.Key("release"), "the release", op.Release)
+		op.Background = op.Background || op.Killable
+	}
+	if source := step.Source(); source != nil {
+		v.source(at, source)
+	}
+	addons := slices.Concat(v.s.Addons, v.variant.Addons)
+	switch {
+	case step.Commit != nil && !slices.Contains(addons, Flux) && !slices.Contains(addons, FluxCancel) && v.variant.Role != "":
+		at.Problemf("a commit step needs the add-on %s", Flux)
+	case step.Vault != nil && !slices.Contains(addons, KeyVault):
+		at.Problemf("a vault step needs the add-on %s", KeyVault)
+	case step.Vault != nil && (step.Vault.Name == "" || step.Vault.Value == ""):
+		at.Problemf("a vault step needs a name and a value")
+	case step.Delete != nil:
+		checkObject(at.Key("of"), step.Delete.Of)
+	case step.Apply != nil && step.Apply.File != "":
+		if step.Apply.Chart != "" {
+			at.Problemf("apply takes a chart or a file, not both")
+		}
+		if _, err := kube.Decode(v.file(at.Key("file"), step.Apply.File)); err != nil {
+			at.Key("file").Problemf("%s: %v", step.Apply.File, err)
+		}
+	case step.Kill != nil:
+		step.Kill.Release = cmp.Or(step.Kill.Release, v.s.Release)
+		if !slices.ContainsFunc(earlier, func(s Step) bool {
+			return s.Operation() != nil && s.Operation().Killable && s.Operation().Release == step.Kill.Release
+		}) {
+			at.Problemf("no earlier step runs release %q with killable: true", step.Kill.Release)
+		}
+	}
+}
+
+func (v *validator) source(at yamlfile.Place, source *Source) {
+	source.Release, source.Chart = cmp.Or(source.Release, v.s.Release), cmp.Or(source.Chart, v.variant.Name)
+	checkName(at.Key("release"), "the release", source.Release)
+	if v.s.ChartFiles[source.Chart] == nil {
+		location := source.Chart
+		if !path.IsAbs(location) {
+			location = path.Join(v.s.Charts, location)
+		}
+		files, err := v.from.chart(location)
+		if err == nil {
+			_, err = files.Load()
+		}
+		if err != nil {
+			at.Key("chart").Problemf("chart %q: %v", source.Chart, err)
+			return
+		}
+		v.s.ChartFiles[source.Chart] = files
+	}
+	for i, name := range source.Values {
+		if _, err := chartutil.ReadValues(v.file(at.Key("values").Item(i), name)); err != nil {
+			at.Key("values").Item(i).Problemf("%s: %v", name, err)
+		}
+	}
+	v.values(at.Key("set"), source.Set)
+}
+
+func (v *validator) values(at yamlfile.Place, values Values) {
+	for _, assignment := range values.Assignments() {
+		if _, err := strvals.Parse(assignment); err != nil {
+			at.Problemf("%s: %v", assignment, err)
+		}
+	}
+}
+
+func (v *validator) file(at yamlfile.Place, name string) []byte {
+	data, err := v.from.read(name)
+	if err != nil {
+		at.Problemf("%v", err)
+	} else if len(data) > yamlfile.MaxBytes {
+		at.Problemf("%s is larger than the limit of 1 MiB", name)
+		return nil
+	}
+	v.s.Files[name] = data
+	return data
+}
+
+var validObject = regexp.MustCompile(`^[A-Z*][A-Za-z0-9*]*/[^/\s]+$`)
+
+// CheckObject fails unless object is written Kind/name.
+func CheckObject(object string) error {
+	if !validObject.MatchString(object) {
+		return fmt.Errorf("an object is written Kind/name, such as Deployment/app, not %q", object)
+	}
+	return nil
+}
+
+func checkObject(at yamlfile.Place, object string) {
+	if err := CheckObject(object); err != nil {
+		at.Problemf("%v", err)
+	}
+}
+
+// statuses lists the values of the facts that have a fixed set. A misspelt one would make `never` always hold.
+var statuses = map[timeline.Type][]string{
+	timeline.Helm:      {"succeeded", "failed", "killed", "refused"},
+	timeline.Request:   {"create", "update", "delete", "*"},
+	timeline.Commit:    {"pushed", "arrived"},
+	timeline.Read:      {"absent", "present", "ready"},
+	timeline.Exec:      {"succeeded", "failed"},
+	timeline.Search:    {"found", "absent"},
+	timeline.Leftovers: {"none", "some"},
+	timeline.Release: {
+		"pending-install", "pending-upgrade", "pending-rollback", "deployed", "failed", "superseded", "uninstalling",
+		"uninstalled", "removed", "pending-*", "*",
+	},
+}
+
+var (
+	validReason = regexp.MustCompile(`^[A-Z*]\S*$`)
+	validCPU    = regexp.MustCompile(`^\d+m$`)
+)
+
+func (v *validator) pattern(at yamlfile.Place, p timeline.Pattern) {
+	if len(p.Facts()) != 1 {
+		at.Problemf("name exactly one of event, state, log, release, helm, request, commit, read, exec, search, leftovers and cpu")
+		return
+	}
+	fact := p.Fact()
+	key := at.Key(string(fact.Type))
+	switch {
+	case statuses[fact.Type] != nil:
+		oneOf(key, string(fact.Type), fact.Value, statuses[fact.Type]...)
+	case (fact.Type == timeline.State || fact.Type == timeline.Event) && !validReason.MatchString(fact.Value):
+		key.Problemf("%s takes one word with a capital letter, as Kubernetes writes it, not %q", fact.Type, fact.Value)
+	case fact.Type == timeline.CPU && !validCPU.MatchString(fact.Value):
+		key.Problemf("cpu is written in millicores, such as 14m, not %q", fact.Value)
+	}
+	needsObject := p.Pod != 0 || slices.Contains([]timeline.Type{timeline.Read, timeline.Exec, timeline.Search}, fact.Type)
+	if (p.Of != "" || needsObject) && (p.Of != "Git" || fact.Type != timeline.Search) {
+		checkObject(at.Key("of"), p.Of)
+	}
+}
+
+// watched checks a pattern that only a watch can report.
+func (v *validator) watched(at yamlfile.Place, p timeline.Pattern) {
+	if v.pattern(at, p); p.Probes() {
+		at.Problemf("%s cannot be used here, since no watch reports it", p.Fact().Type)
+	}
+}
+
+func (v *validator) check(at yamlfile.Place, c *Check, never bool) {
+	v.pattern(at, c.Pattern)
+	if c.Before != nil {
+		v.watched(at.Key("before"), *c.Before)
+	}
+	if c.Since != "" {
+		oneOf(at.Key("since"), "since", c.Since, "start")
+	}
+	if err := jsonpath.New("").Parse("{" + c.Field + "}"); err != nil {
+		at.Key("field").Problemf("field: %v", err)
+	}
+	for _, rule := range []struct {
+		broken  bool
+		problem string
+	}{
+		{never && (c.Before != nil || c.Within != 0 || c.Measure != ""), "never takes for, but not before, within or measure"},
+		{!never && c.For != 0, "for belongs to never; to wait longer for a fact, use within"},
+		{c.Field != "" && c.Read == "", "field belongs to read"},
+		{c.Read != "" && strings.Contains(c.Of, "*"), "read takes the name of one object, with no *"},
+		{(len(c.Command) > 0) != (c.Exec != ""), "exec and command go together"},
+		{(c.Value != "") != (c.Search != ""), "search and value go together"},
+		{c.Search != "" && c.Of != "Git" && !strings.HasPrefix(c.Of, "Release/"), "search looks in Git or in Release/NAME"},
+	} {
+		if rule.broken {
+			at.Problemf("%s", rule.problem)
+		}
+	}
+}

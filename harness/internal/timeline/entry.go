@@ -1,0 +1,126 @@
+// Package timeline is the record of what happened in one case, and the patterns that find things in it.
+package timeline
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// Type says where an entry came from.
+type Type string
+
+// The types of entry, with what Status holds for each.
+const (
+	Step      Type = "step"      // began, ended
+	Request   Type = "request"   // create, update, delete: a request through the proxy, when it was answered
+	Hold      Type = "hold"      // began, released
+	Helm      Type = "helm"      // succeeded, failed, killed, refused: the result of one operation
+	Release   Type = "release"   // the status in Helm's release record
+	Commit    Type = "commit"    // pushed, arrived
+	State     Type = "state"     // Created, Updated, Deleted, a condition, or a pod's progress
+	Event     Type = "event"     // the Kubernetes event's reason
+	Log       Type = "log"       // the container's name
+	Read      Type = "read"      // absent, present, ready
+	Exec      Type = "exec"      // succeeded, failed
+	Search    Type = "search"    // found, absent
+	Leftovers Type = "leftovers" // none, some
+	CPU       Type = "cpu"       // the node's free CPU
+	Fault     Type = "fault"     // the environment failed, and the record cannot be trusted
+)
+
+// Values of Status that more than one package speaks of.
+const (
+	Began     = "began"
+	Ended     = "ended"
+	Released  = "released"
+	Succeeded = "succeeded"
+	Failed    = "failed"
+)
+
+// Entry is one observed fact.
+type Entry struct {
+	At      float64 `json:"at"` // seconds since the stage began
+	Type    Type    `json:"type"`
+	Status  string  `json:"status,omitempty"`
+	Object  string  `json:"object,omitempty"` // Kind/name
+	Owner   string  `json:"owner,omitempty"`  // the workload that a pod belongs to
+	Pod     int     `json:"pod,omitempty"`    // the pod's place among its owner's, by creation, from 1
+	Text    string  `json:"text,omitempty"`
+	Step    int     `json:"step,omitempty"` // the step that made the entry, from 1
+	Warning bool    `json:"warning,omitempty"`
+	// MilliCPU is what each pod on the node requests. Pods of other namespaces are summed under "others".
+	MilliCPU map[string]int64 `json:"milliCPU,omitempty"`
+}
+
+// Subject names what the entry is about, as a person would.
+func (e Entry) Subject() string {
+	if e.Pod > 0 && e.Owner != "" {
+		return fmt.Sprintf("pod %d of %s", e.Pod, e.Owner)
+	}
+	return e.Object
+}
+
+// String says the fact in words.
+func (e Entry) String() string {
+	var said string
+	switch e.Type {
+	case Step, Fault:
+		return e.Text
+	case Event:
+		said = e.Subject() + " got " + e.Status
+	case Log:
+		said = e.Subject() + " logged"
+	case Request:
+		said = e.Status + " " + e.Object
+	case Hold:
+		said = "hold on " + e.Object + " " + e.Status
+	case Helm:
+		said = e.Object + " " + e.Status
+	case Commit:
+		said = "commit " + e.Status
+	case Exec:
+		said = "a command in " + e.Subject() + " " + e.Status
+	case Search:
+		said = "search of " + e.Object + ": " + e.Status
+	case Leftovers:
+		if e.Text == "" {
+			return "nothing is left behind"
+		}
+		said = "left behind"
+	case CPU:
+		said = "the node has " + e.Status + " CPU free"
+	case Release, State, Read:
+		said = e.Subject() + " is " + e.Status
+	}
+	if e.Text == "" {
+		return said
+	}
+	return said + ": " + e.Text
+}
+
+// Encode writes entries as JSON Lines.
+func Encode(w io.Writer, entries []Entry) error {
+	encoder := json.NewEncoder(w)
+	for _, e := range entries {
+		if err := encoder.Encode(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Decode reads what Encode wrote.
+func Decode(r io.Reader) ([]Entry, error) {
+	var entries []Entry
+	for decoder := json.NewDecoder(r); ; {
+		var e Entry
+		if err := decoder.Decode(&e); errors.Is(err, io.EOF) {
+			return entries, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("entry %d: %w", len(entries)+1, err)
+		}
+		entries = append(entries, e)
+	}
+}
