@@ -1,0 +1,43 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: app
+spec:
+  selector:
+    matchLabels: {app: app}
+  template:
+    metadata:
+      labels: {app: app}
+    spec:
+      terminationGracePeriodSeconds: 1
+      initContainers:
+        - name: wait-for-schema
+          image: {{ .Values.image }}
+          command:
+            - sh
+            - -c
+            - |
+              trap exit TERM
+              echo "waiting for the table $TABLE"
+              until psql --command "SELECT FROM $TABLE LIMIT 0" >/dev/null 2>&1; do sleep 0.5; done
+          env:
+            - {name: TABLE, value: {{ quote .Values.table }}}
+          envFrom:
+            - secretRef: {name: database}
+            - configMapRef: {name: database}
+      containers:
+        - name: app
+          image: {{ .Values.image }}
+          command:
+            - sh
+            - -ec
+            - |
+              trap exit TERM
+              psql --output /dev/null --command "SELECT count(*) FROM $TABLE"
+              echo "serving from the table $TABLE"
+              sleep 86400 & wait
+          env:
+            - {name: TABLE, value: {{ quote .Values.table }}}
+          envFrom:
+            - secretRef: {name: database}
+            - configMapRef: {name: database}

@@ -1,0 +1,167 @@
+# yaml-language-server: $schema=../../docs/scenario.schema.json
+formatVersion: 1
+name: cpu-deadlock
+title: A release that does not fit stays stuck after its requests are lowered in Git
+story: >-
+  Flux installs a monitoring chart whose Grafana and Prometheus ask for 600m CPU in all. One pod stays Pending on a
+  node that has 14m free of 1900m. The requests are lowered to 250m in Git, and nothing changes. Only deleting the
+  release, so that Flux installs it again, gets it running.
+cause: >-
+  There are two causes. While the install waits, the release is pending-install and Flux starts nothing else on it,
+  so the commit is ignored until the timeout. The upgrade that follows is a rolling update, which starts a new pod
+  before it stops the old one. The old pod holds the CPU that the new one needs, so that one never ends.
+labels: [incident, capacity]
+rules: [insufficient-capacity, rollout-cannot-surge]
+charts: ../../charts/cpu-deadlock
+release: monitoring
+freeCPU: 314m
+
+variants:
+  - name: naive
+    role: naive
+    summary: 300m + 300m under Flux, then 100m + 150m committed during the install
+    addons: [flux]
+    steps:
+      - &too-big {commit: {chart: naive, timeout: 20s}}
+      - &pending {symptom: {event: FailedScheduling, text: Insufficient cpu, before: {release: deployed}}}
+      - &full {expect: {cpu: 14m}}
+      - &lowered {commit: {chart: right-sized, timeout: 8s}}
+      - &in-time {require: {commit: arrived, text: right-sized, since: start, before: {release: failed}}}
+      - &one-runs {expect: {state: Running, of: Deployment/*, pod: 1, since: start}}
+      - symptom: {release: failed, text: revision 1, before: {release: pending-upgrade}}
+      - &no-room {symptom: {event: FailedScheduling, of: Deployment/*, pod: 2, text: Insufficient cpu, before: {release: deployed}}}
+      - &stuck {symptom: {release: failed, text: revision 2, before: {release: deployed}}}
+      - expect: {state: Stalled, of: HelmRelease/monitoring, text: upgrade}
+      - never: {state: Scheduled, of: Deployment/*, pod: 2, for: 1s}
+      - *full
+
+  - name: helm-lock
+    role: attempt
+    summary: Plain Helm, with the upgrade sent during the install
+    differs:
+      note: At the timeout Helm 3 says only "context deadline exceeded". Helm 4 also names the Deployment that is not ready.
+    steps:
+      - install: {chart: naive, wait: true, timeout: 15s, background: true}
+      - *pending
+      - upgrade: {chart: right-sized}
+      - require: {helm: failed, text: upgrade, since: start, before: {release: failed}}
+      - symptom: {helm: failed, text: another operation (install/upgrade/rollback) is in progress, within: 1s}
+      - *one-runs
+      - {expect: {helm: failed, equals: "install: context deadline exceeded"}, only: 3}
+      - {expect: {helm: failed, text: "install: resource Deployment/${namespace}/* not ready"}, only: 4}
+
+  - name: cancel-gate
+    role: attempt
+    summary: Flux's CancelHealthCheckOnNewRevision ends the wait at once, but the upgrade still cannot surge
+    addons: [flux-cancel]
+    steps:
+      - commit: {chart: naive, timeout: 30m}
+      - *pending
+      - *one-runs
+      - *lowered
+      - expect: {release: pending-upgrade, measure: upgrade began}
+      - *no-room
+      - *stuck
+      - *full
+
+  - name: preflight
+    role: control
+    summary: shoal check refuses the install with the arithmetic, and nothing is created
+    steps:
+      - install: {chart: naive, preflight: true}
+      - expect: {helm: refused, text: 600m*314m, within: 1s}
+      - expect: {cpu: 314m}
+      - never: {request: "*"}
+      - never: {release: "*"}
+
+  - name: delete-release
+    role: fix
+    summary: Delete the stuck HelmRelease, and Flux creates it again from Git
+    addons: [flux]
+    steps:
+      - commit: {chart: naive, timeout: 5s}
+      - *pending
+      - *one-runs
+      - commit: {chart: right-sized, timeout: 20s}
+      - *no-room
+      - *stuck
+      - commit: {chart: right-sized}
+      - &recover {delete: {of: HelmRelease/monitoring}}
+      - &recreated {expect: {state: Created, of: HelmRelease/monitoring}}
+      - &deployed {expect: {release: deployed}}
+      - &fits {expect: {cpu: 64m}}
+    stages:
+      install: {cost: "The release is uninstalled first, so everything stops and its volumes go with it."}
+      from-naive:
+        cost: The release is uninstalled first, so everything stops and its volumes go with it.
+        steps:
+          - commit: {chart: naive, timeout: 5s}
+          - *pending
+          - commit: {chart: right-sized, timeout: 20s}
+          - *no-room
+          - *recover
+        expect:
+          - symptom: {state: Deleted, of: Deployment/prometheus}
+          - *recreated
+          - *deployed
+          - *fits
+      upgrade: &cannot-surge
+        cost: With 64m free, every later rollout sticks in the same way, since its new pod has no room.
+        steps:
+          - commit: {chart: right-sized, set: {retention: 30d}, timeout: 5s}
+        expect:
+          - symptom: {event: FailedScheduling, of: Deployment/prometheus, text: Insufficient cpu, before: {release: deployed}}
+          - expect: {release: failed}
+
+  - name: right-sized
+    role: fix
+    summary: 100m + 150m from the start
+    addons: [flux]
+    steps:
+      - commit: {}
+      - *deployed
+      - *fits
+      - never: {event: FailedScheduling}
+    stages:
+      from-naive:
+        cost: It does not rescue a release that is stuck already.
+        steps:
+          - commit: {chart: naive, timeout: 5s}
+          - *pending
+          - commit: {timeout: 5s}
+        expect: [*no-room, *stuck]
+      upgrade: *cannot-surge
+
+  - name: no-surge
+    role: fix
+    recommended: true
+    summary: 100m + 150m with maxSurge 0, so that the old pod goes first and nothing has to be deleted
+    addons: [flux]
+    steps:
+      - commit: {chart: naive, timeout: 5s}
+      - *pending
+      - commit: {}
+      - *deployed
+      - *fits
+      - &kept {never: {state: Deleted, of: HelmRelease/*, since: start}}
+    stages:
+      upgrade:
+        cost: Each rollout stops the one pod before its successor runs.
+        expect:
+          - symptom: {state: Deleting, of: Deployment/prometheus, before: {state: Running, of: Deployment/prometheus}}
+          - &retention {expect: {read: ready, of: Deployment/prometheus, field: ".spec.template.spec.containers[0].args", text: 30d}}
+          - *deployed
+
+life:
+  naive:
+    - commit: {timeout: 5s}
+    - *pending
+  change: {retention: 30d}
+  changed: [*retention]
+  original:
+    - expect: {read: ready, of: Deployment/prometheus, field: ".spec.template.spec.containers[0].args", text: 15d}
+  working:
+    - *deployed
+    - expect: {read: ready, of: Deployment/prometheus}
+    - expect: {read: ready, of: Deployment/grafana}
+    - *fits
