@@ -1,0 +1,2 @@
+createSprocket: true
+size: small
