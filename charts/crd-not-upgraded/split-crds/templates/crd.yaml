@@ -1,0 +1,23 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: lamps.crd-not-upgraded.shoal.example.com
+  annotations:
+    # Deleting a CRD deletes every object of its kind, so no release may do it.
+    helm.sh/resource-policy: keep
+spec:
+  group: crd-not-upgraded.shoal.example.com
+  scope: Namespaced
+  names: {kind: Lamp, plural: lamps}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                size: {type: string}

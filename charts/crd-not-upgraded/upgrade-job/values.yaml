@@ -1,0 +1,2 @@
+size: small
+kubectlImage: registry.k8s.io/kubectl:v1.37.2
