@@ -1,0 +1,67 @@
+# yaml-language-server: $schema=../../docs/scenario.schema.json
+formatVersion: 1
+name: stuck-uninstall
+title: Uninstall removes the operator before the object that needs it to finish deleting
+story: >-
+  A chart has an operator and a Kettle, on which the operator puts a finalizer. After helm uninstall the Kettle is
+  still there, and never goes. With --wait, Helm times out. Installed again, the release is deployed and has no Kettle.
+cause: >-
+  Helm deletes in a fixed order of kinds, and kinds that it does not know go last. The operator's Deployment and its
+  permissions are deleted before the Kettle, so nothing is left to remove the finalizer.
+labels: [catalogue, uninstall]
+charts: ../../charts/stuck-uninstall
+
+variants:
+  - name: naive
+    role: naive
+    summary: The operator and its Kettle are ordinary objects of one release
+    steps:
+      - install: {}
+      - &finalizer {expect: {read: present, of: Kettle/example, field: .metadata.finalizers, text: shoal.example.com/clean-up}}
+      - uninstall: {wait: true, timeout: 3s}
+      - expect: {helm: failed, text: context deadline exceeded, within: 1s}
+      - expect: {release: removed}
+      - expect: {state: Deleted, of: Deployment/operator, pod: 1}
+      - symptom: {state: Deleting, of: Kettle/example, text: shoal.example.com/clean-up, before: {state: Deleted, of: Kettle/example}}
+      - expect: {read: present, of: Kettle/example, within: 1s}
+      # A new install adopts the Kettle that is being deleted, and its operator then finishes the deletion.
+      # The operator is kept from starting until Helm is done.
+      - apply: {file: no-pods.yaml}
+      - require: {read: present, of: ResourceQuota/no-pods, field: .status.hard.pods, equals: "0"}
+      - install: {}
+      - expect: {release: deployed}
+      - delete: {of: ResourceQuota/no-pods}
+      - expect: {read: absent, of: Kettle/example}
+
+  - name: pre-delete
+    role: fix
+    recommended: true
+    summary: A pre-delete hook deletes the Kettle, and waits, while the operator still runs
+    steps:
+      - install: {}
+      - *finalizer
+    stages:
+      uninstall:
+        cost: The CRD is in crds/, so uninstall leaves it behind. Nothing else stays.
+        expect:
+          - &in-order {expect: {state: Deleted, of: Kettle/example, before: {request: delete, of: Deployment/operator}}}
+          - symptom: &only-the-crd {leftovers: some, equals: CustomResourceDefinition/kettles.stuck-uninstall.shoal.example.com}
+      # Helm runs the hooks of the stored revision, so the hook must arrive by an upgrade before the uninstall.
+      from-naive:
+        steps:
+          - install: {chart: naive}
+          - *finalizer
+          - upgrade: {}
+          - *finalizer
+          - uninstall: {wait: true}
+        expect: [*in-order, {expect: *only-the-crd}]
+
+life:
+  change: {size: large}
+  changed:
+    - expect: {read: present, of: Kettle/example, field: .spec.size, equals: large}
+  original:
+    - expect: {read: present, of: Kettle/example, field: .spec.size, equals: small}
+  working:
+    - *finalizer
+    - expect: {read: ready, of: Deployment/operator}
