@@ -1,0 +1,82 @@
+# yaml-language-server: $schema=../../docs/scenario.schema.json
+formatVersion: 1
+name: regenerated-secret
+title: An upgrade replaces a generated password, and the application is locked out
+story: >-
+  A chart generates its database's password with randAlphaNum. The install works. After an upgrade that changes only
+  the application, Helm reports success, and the new pod's login is refused.
+cause: >-
+  Helm renders every template afresh for each upgrade, so the Secret gets a new random value. The database keeps the
+  password that it started with, and each new pod of the application reads the new one.
+labels: [catalogue, secrets]
+rules: [regenerated-secret]
+charts: ../../charts/regenerated-secret
+secrets: [password]
+
+variants:
+  - name: naive
+    role: naive
+    summary: The password is randAlphaNum, with no guard
+    steps:
+      - install: {}
+      - &one {expect: {log: version one logged in, of: Deployment/app}}
+      - upgrade: {set: {version: two}}
+      - &refused
+        symptom: {log: 401 Unauthorized, of: Deployment/app, pod: 2, before: {log: version two logged in}}
+      - &replaced {expect: {state: Updated, of: Secret/database, text: password}}
+      - expect: {release: deployed, text: revision 2}
+
+  - name: lookup-offline
+    role: attempt
+    summary: The lookup chart through helm template and kubectl apply, where lookup finds nothing
+    steps:
+      - apply: {chart: lookup}
+      - *one
+      - apply: {chart: lookup, set: {version: two}}
+      - *refused
+      - *replaced
+
+  - name: lookup
+    role: fix
+    recommended: true
+    summary: The template reuses the live Secret's password, and generates one only if there is none
+    steps:
+      - install: {}
+      - *one
+    stages:
+      from-naive:
+        steps: [{install: {chart: naive}}, *one, {upgrade: {set: {version: two}}}]
+        expect:
+          - &two {expect: {log: version two logged in, of: Deployment/app}}
+          - &kept {never: {state: Updated, of: Secret/database, text: password}}
+      uninstall:
+        cost: The password goes with the release, so a reinstall generates another.
+        expect:
+          - symptom: {state: Deleted, of: Secret/database}
+          - expect: {leftovers: none}
+
+  - name: existing-secret
+    role: fix
+    summary: The Secret is made outside the chart, which only names it
+    steps:
+      - apply: {file: secret.yaml}
+      - install: {}
+      - *one
+      - expect: {search: absent, value: "${secret.password}", of: Release/demo}
+    stages:
+      from-naive:
+        cost: Upgrading a naive release deletes the Secret, which the chart no longer lists, so no new pod can start.
+        steps: [{install: {chart: naive}}, *one, {upgrade: {set: {version: two}}}]
+        expect:
+          - expect: {read: absent, of: Secret/database}
+          - delete: {of: Deployment/database, pod: 1}
+          - symptom: {state: CreateContainerConfigError, of: Deployment/database, pod: 2, text: secret "database" not found}
+
+life:
+  change: {version: two}
+  changed: [*two]
+  original: [*one]
+  working:
+    - expect: {log: logged in, of: Deployment/app}
+    - expect: {read: ready, of: Deployment/app}
+    - *kept
