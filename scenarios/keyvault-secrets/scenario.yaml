@@ -1,0 +1,118 @@
+# yaml-language-server: $schema=../../docs/scenario.schema.json
+formatVersion: 1
+name: keyvault-secrets
+title: Grafana's OAuth secret moves from Helm's values to Azure Key Vault
+story: >-
+  A monitoring chart takes Grafana's Azure AD client secret as a value, so the secret is in Git and in Helm's release
+  record. It is moved to Key Vault, to be synced into the Secret that the pod already reads. The Secret never
+  appears, and the pod cannot start. The driver and Azure's provider are real here; the vault is an emulator, and
+  Grafana is a stand-in.
+cause: >-
+  Helm stores the values and the rendered manifests of every revision, encoded and not encrypted. The CSI driver keeps
+  a secret out of both, but it reads the vault only for a pod that mounts the class. secretObjects copies what was
+  mounted, so with no mount there is no Secret.
+labels: [catalogue, secrets]
+rules: [synced-secret-never-mounted]
+charts: ../../charts/keyvault-secrets
+release: monitoring
+addons: [azure-keyvault]
+secrets: [client, rotated, wrong]
+
+variants:
+  - name: naive
+    role: naive
+    summary: The client secret is a value, and can be read from the release record
+    steps:
+      - &store {vault: {name: "${namespace}-grafana", value: "${secret.client}"}}
+      - &in-values {install: {chart: naive, values: [application.yaml, secret-in-values.yaml]}}
+      - &token {expect: {log: obtained a token with secret number 1, of: Deployment/grafana}}
+      - &recorded {symptom: {search: found, value: "${secret.client}", of: Release/monitoring, within: 1s}}
+
+  - name: env-without-mount
+    role: attempt
+    summary: The pod reads a Secret that secretObjects is to sync, but mounts no volume
+    steps:
+      - *store
+      - install: {values: [application.yaml]}
+      - symptom:
+          state: CreateContainerConfigError
+          of: Deployment/grafana
+          text: secret "grafana-oauth" not found
+          before: {state: Running, of: Deployment/grafana}
+      - expect: {read: present, of: SecretProviderClass/grafana-oauth, field: ".spec.secretObjects[0].secretName", equals: grafana-oauth}
+      - never: {state: Created, of: Secret/grafana-oauth, for: 3s}
+      # Syncing is on, and the class is sound: the mount is all that was missing.
+      - upgrade: {values: [application.yaml], set: {vault.mount: true}}
+      - expect: {state: Created, of: Secret/grafana-oauth}
+      - *token
+
+  - name: wrong-credentials
+    role: attempt
+    summary: The keyvault chart with a wrong secret for the service principal, which is not the mount race
+    steps:
+      - *store
+      - apply: {file: wrong-credentials.yaml}
+      - &class {install: {release: class, chart: keyvault-class, values: [application.yaml]}}
+      - install: {chart: keyvault, values: [application.yaml], set: {vault.credentials: wrong-credentials}}
+      - symptom:
+          event: FailedMount
+          of: Deployment/grafana
+          text: "AADSTS7000215: Invalid client secret provided"
+          before: {state: Running, of: Deployment/grafana}
+      - never: {event: FailedMount, text: failed to get secretproviderclass, since: start}
+
+  - name: keyvault
+    role: fix
+    recommended: true
+    summary: The pod reads the secret from a read-only mount, whose class is in an earlier release
+    steps:
+      - *store
+      - *class
+      - install: {values: [application.yaml]}
+      - &read-only {expect: {log: "a write to the secret's folder was refused: read-only file system", of: Deployment/grafana}}
+      - *token
+      - &prometheus {expect: {read: ready, of: Deployment/prometheus}}
+      - expect: {search: absent, value: "${secret.client}", of: Release/monitoring, within: 1s}
+      - expect: {search: absent, value: "${secret.client}", of: Release/class, within: 1s}
+      - expect: {read: absent, of: Secret/grafana-oauth, within: 1s}
+      - &rotate {vault: {name: "${namespace}-grafana", value: "${secret.rotated}"}}
+      - expect: {log: obtained a token with secret number 2, of: Deployment/grafana, pod: 1}
+      - never: {event: FailedMount, text: failed to get secretproviderclass, since: start}
+    stages:
+      from-naive:
+        cost: Earlier revisions still hold the old secret, so it has to be rotated.
+        steps:
+          - *store
+          - *in-values
+          - *token
+          - *rotate
+          - *class
+          - upgrade: {values: [application.yaml]}
+        expect:
+          - expect: {log: obtained a token with secret number 1, of: Deployment/grafana, pod: 2}
+          - &grafana {expect: {read: ready, of: Deployment/grafana}}
+          - expect: {read: absent, of: Secret/grafana-oauth}
+          - expect: {search: absent, value: "${secret.rotated}", of: Release/monitoring, within: 1s}
+          - *recorded
+
+  - name: gitops
+    role: control
+    summary: Under Flux the secret is not in Git, and the same search finds it once the naive values are committed
+    addons: [flux]
+    steps:
+      - *store
+      - commit: {release: class, chart: keyvault-class, values: [application.yaml]}
+      - expect: {release: deployed, of: Release/class}
+      - commit: {chart: keyvault, values: [application.yaml]}
+      - *token
+      - expect: {search: absent, value: "${secret.client}", of: Git, within: 1s}
+      - commit: {chart: naive, values: [application.yaml, secret-in-values.yaml]}
+      - expect: {search: found, value: "${secret.client}", of: Git, within: 1s}
+
+life:
+  change: {grafana.logLevel: debug}
+  changed:
+    - expect: {read: ready, of: Deployment/grafana, field: ".spec.template.spec.containers[0].env[0].value", equals: debug}
+  original:
+    - expect: {read: ready, of: Deployment/grafana, field: ".spec.template.spec.containers[0].env[0].value", equals: info}
+  working: [*read-only, *token, *grafana, *prometheus]

@@ -1,0 +1,2 @@
+oauth:
+  clientSecret: "${secret.client}"
