@@ -1,0 +1,31 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: app
+spec:
+  selector:
+    matchLabels: {app: app}
+  template:
+    metadata:
+      labels: {app: app}
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+        - name: app
+          image: {{ .Values.image }}
+          command:
+            - sh
+            - -ec
+            - |
+              trap exit TERM
+              test -s /token/token
+              echo "read the token"
+              echo "message: $MESSAGE"
+              sleep 86400 & wait
+          env:
+            - {name: MESSAGE, value: {{ quote .Values.message }}}
+          volumeMounts:
+            - {name: token, mountPath: /token}
+      volumes:
+        - name: token
+          secret: {secretName: api-token}

@@ -1,0 +1,19 @@
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: setup
+spec:
+  template:
+    spec:
+      serviceAccountName: setup
+      restartPolicy: Never
+      terminationGracePeriodSeconds: 1
+      # An earlier installation may have left its token.
+      initContainers:
+        - name: revoke
+          image: {{ .Values.kubectlImage }}
+          args: [delete, secret, api-token, --ignore-not-found, --wait=false]
+      containers:
+        - name: issue
+          image: {{ .Values.kubectlImage }}
+          args: [create, secret, generic, api-token, --from-literal=token=only-for-lessons]
