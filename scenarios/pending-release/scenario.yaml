@@ -1,0 +1,106 @@
+# yaml-language-server: $schema=../../docs/scenario.schema.json
+formatVersion: 1
+name: pending-release
+title: A killed upgrade blocks every upgrade after it
+story: >-
+  A CI runner is killed while helm upgrade --wait is waiting. From then on every upgrade is refused with "another
+  operation (install/upgrade/rollback) is in progress", although no Helm is running anywhere.
+cause: >-
+  Helm writes a revision as pending before it changes anything, and the same process writes the outcome afterwards.
+  A pending revision is Helm's lock, and it has no owner and no expiry. After SIGKILL nobody writes the outcome.
+labels: [catalogue, upgrade]
+charts: ../../charts/pending-release
+
+variants:
+  - name: naive
+    role: naive
+    summary: The client is killed during an upgrade, and the upgrade is tried again
+    steps:
+      - &install {install: {chart: naive}}
+      - &rolled-out {expect: {read: ready, of: Deployment/app}}
+      - &block {apply: {file: no-pods.yaml}}
+      - &blocked {require: {read: present, of: ResourceQuota/no-pods, field: .status.hard.pods, equals: "0"}}
+      - &doomed {upgrade: {chart: naive-v2, wait: true, timeout: 10m, killable: true}}
+      - &waiting {require: {event: FailedCreate, text: exceeded quota}}
+      - &kill {kill: {}}
+      - &killed {require: {helm: killed, within: 1s}}
+      - &unblock {delete: {of: ResourceQuota/no-pods}}
+      - &retry {upgrade: {chart: naive-v2}}
+      - symptom: &in-progress
+          helm: failed
+          equals: "upgrade: another operation (install/upgrade/rollback) is in progress"
+          within: 1s
+      - expect: {read: present, of: Secret/sh.helm.release.v1.demo.v2, field: .metadata.labels.status, equals: pending-upgrade}
+
+  - name: first-install
+    role: attempt
+    summary: Rolling back a killed first install, which has no revision to go back to and needs an uninstall
+    steps:
+      - *block
+      - *blocked
+      - install: {chart: naive, wait: true, timeout: 10m, killable: true}
+      - *waiting
+      - *kill
+      - *killed
+      - *retry
+      - expect: *in-progress
+      - rollback: {}
+      - symptom: {helm: failed, text: release has no 0 version, within: 1s}
+      - uninstall: {}
+      - *install
+      - expect: {release: deployed, text: revision 1}
+
+  - name: rollback
+    role: fix
+    recommended: true
+    summary: Roll back to the last deployed revision, then upgrade
+    steps:
+      - *install
+      - *rolled-out
+      - *block
+      - *blocked
+      - *doomed
+      - *waiting
+      - *kill
+      - *killed
+      - &roll-back {rollback: {revision: 1}}
+      - expect: {release: deployed, text: "revision 3, Rollback to 1"}
+      - expect: {read: absent, of: ConfigMap/new-in-v2}
+      - *unblock
+      - *retry
+      - &serves {expect: {log: serving two, of: Deployment/app, since: start}}
+      - *rolled-out
+    stages:
+      from-naive:
+        steps:
+          [*install, *rolled-out, *block, *blocked, *doomed, *waiting, *kill, *killed,
+           *retry, {expect: *in-progress}, *roll-back, *unblock, *retry]
+        expect: [{expect: {release: deployed, text: revision 4}}, *serves, *rolled-out]
+
+  - name: delete-record
+    role: attempt
+    summary: Deleting the pending revision's Secret lifts the lock, but Helm forgets what that revision created
+    steps:
+      - *install
+      - *rolled-out
+      - *block
+      - *blocked
+      - *doomed
+      - *waiting
+      - *kill
+      - *killed
+      - delete: {of: Secret/sh.helm.release.v1.demo.v2}
+      - upgrade: {chart: naive}
+      - expect: {release: deployed, text: revision 2}
+      - uninstall: {}
+      - symptom: {leftovers: some, equals: ConfigMap/new-in-v2}
+
+life:
+  change: {message: three}
+  changed:
+    - expect: {log: serving three, of: Deployment/app}
+  original:
+    - expect: {log: serving two, of: Deployment/app}
+  working:
+    - *rolled-out
+    - expect: {release: deployed}
