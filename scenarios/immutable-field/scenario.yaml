@@ -1,0 +1,72 @@
+# yaml-language-server: $schema=../../docs/scenario.schema.json
+formatVersion: 1
+name: immutable-field
+title: A new version changes a selector and a Job's template, and the upgrade is refused
+story: >-
+  A chart has a Deployment and a migration Job. It installs well. The next version changes nothing but Chart.yaml,
+  and the upgrade fails twice over with "field is immutable".
+cause: >-
+  The version is a label in the Deployment's selector, and is also part of the Job's command. Kubernetes lets neither
+  a selector nor a Job's template change. Helm patches an object whose name stays the same, and never recreates it.
+labels: [catalogue, upgrade]
+rules: [immutable-field]
+charts: ../../charts/immutable-field
+
+variants:
+  - name: naive
+    role: naive
+    summary: The version is in the selector, and the Job has a fixed name
+    steps:
+      - &install {install: {chart: naive}}
+      - &harmful {upgrade: {chart: naive-v2}}
+      - symptom: &selector
+          helm: failed
+          text: 'Deployment.apps "app" is invalid: spec.selector: Invalid value: *field is immutable'
+          within: 1s
+      - symptom:
+          helm: failed
+          text: 'Job.batch "migrate" is invalid: spec.template: Invalid value: *field is immutable'
+          within: 1s
+      - expect: {release: failed, text: revision 2}
+
+  - name: stable
+    role: fix
+    recommended: true
+    summary: The selector has only labels that never change, and the Job's name has the revision
+    steps:
+      - install: {}
+      - &upgrade {upgrade: {chart: stable-v2}}
+      - &migrated {expect: {log: migrated to 2.0.0}}
+      - &rolled-out {expect: {read: ready, of: Deployment/app}}
+    stages:
+      upgrade:
+        cost: The Job runs again on every upgrade, whether or not it changed, so it must be safe to repeat.
+        expect:
+          - expect: {log: serving two, of: Deployment/app}
+          - symptom: {log: migrated to 2.0.0, of: Job/migrate-3}
+          - expect: {read: absent, of: Job/migrate-2}
+          - *rolled-out
+      # Taking the version out of the selector is itself a change of the selector. So the Deployment is deleted
+      # without its pods, and the new one adopts them and rolls them over.
+      from-naive:
+        steps:
+          - *install
+          - *rolled-out
+          - *harmful
+          - expect: *selector
+          - *upgrade
+          - expect: *selector
+          - apply: {file: orphan.yaml}
+          - require: {read: absent, of: Deployment/app}
+          - *upgrade
+        expect:
+          - expect: {state: Ready, of: Deployment/app, pod: 2, since: start, before: {state: Deleting, of: Deployment/app, pod: 1}}
+          - expect: {state: Deleting, of: Deployment/app, pod: 1}
+          - expect: {log: migrated to 2.0.0, of: Job/migrate-4}
+          - *rolled-out
+
+life:
+  change: {message: two}
+  original:
+    - expect: {log: serving one, of: Deployment/app}
+  working: [*migrated, *rolled-out]
