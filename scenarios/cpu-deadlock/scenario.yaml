@@ -22,11 +22,11 @@ variants:
     summary: 300m + 300m under Flux, then 100m + 150m committed during the install
     addons: [flux]
     steps:
-      - &too-big {commit: {chart: naive, timeout: 20s}}
+      - commit: {timeout: 25s}
       - &pending {symptom: {event: FailedScheduling, text: Insufficient cpu, before: {release: deployed}}}
       - &full {expect: {cpu: 14m}}
-      - &lowered {commit: {chart: right-sized, timeout: 8s}}
-      - &in-time {require: {commit: arrived, text: right-sized, since: start, before: {release: failed}}}
+      - commit: {chart: right-sized, timeout: 25s}
+      - require: {commit: arrived, text: right-sized, since: start, before: {release: failed}}
       - &one-runs {expect: {state: Running, of: Deployment/*, pod: 1, since: start}}
       - symptom: {release: failed, text: revision 1, before: {release: pending-upgrade}}
       - &no-room {symptom: {event: FailedScheduling, of: Deployment/*, pod: 2, text: Insufficient cpu, before: {release: deployed}}}
@@ -58,7 +58,7 @@ variants:
       - commit: {chart: naive, timeout: 30m}
       - *pending
       - *one-runs
-      - *lowered
+      - commit: {chart: right-sized, timeout: 5s}
       - expect: {release: pending-upgrade, measure: upgrade began}
       - *no-room
       - *stuck
@@ -82,11 +82,11 @@ variants:
       - commit: {chart: naive, timeout: 5s}
       - *pending
       - *one-runs
-      - commit: {chart: right-sized, timeout: 20s}
+      - commit: {chart: right-sized, timeout: 30s}
       - *no-room
-      - *stuck
-      - commit: {chart: right-sized}
+      # The deletion itself waits for the stuck upgrade's timeout.
       - &recover {delete: {of: HelmRelease/monitoring}}
+      - expect: {release: failed, text: revision 2}
       - &recreated {expect: {state: Created, of: HelmRelease/monitoring}}
       - &deployed {expect: {release: deployed}}
       - &fits {expect: {cpu: 64m}}
@@ -97,7 +97,7 @@ variants:
         steps:
           - commit: {chart: naive, timeout: 5s}
           - *pending
-          - commit: {chart: right-sized, timeout: 20s}
+          - commit: {chart: right-sized, timeout: 30s}
           - *no-room
           - *recover
         expect:

@@ -56,7 +56,8 @@ kubeconfig. Later commands use it and add what they need. If one is up already, 
 		if err != nil {
 			return err
 		}
-		if err := l.Close(cmd.Context(), true); err != nil {
+		// Commands typed by hand work in the default namespace.
+		if err := errors.Join(l.Addons.Admit(cmd.Context(), needs.Addons, "default"), l.Close(cmd.Context(), true)); err != nil {
 			return err
 		}
 		o.Log.Printf("the cluster is up; look around, and later remove it, with:\n  %s\n  %s",

@@ -2,8 +2,10 @@
 package gitops
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -20,10 +22,7 @@ const ServerNamespace = "shoal-git"
 // ShardLabel sends a HelmRelease to a helm-controller other than the default one.
 const ShardLabel = "sharding.fluxcd.io/key"
 
-const (
-	syncLimit  = 2 * time.Minute
-	sourceName = "git"
-)
+const syncLimit = 2 * time.Minute
 
 // Kinds lists the kinds whose history tells what Flux did with a commit.
 var Kinds = []string{"HelmRelease", "HelmChart", "GitRepository", "Kustomization", "Deployment", "Service", "ConfigMap"}
@@ -57,10 +56,11 @@ func (r *Repository) Push(ctx context.Context, message string, release Release) 
 		for _, f := range release.Chart {
 			r.files[folder+f.Name] = f.Data
 		}
-		var err error
-		if r.files[manifest], err = r.helmRelease(release); err != nil {
+		values, err := json.Marshal(release.Values)
+		if err != nil {
 			return "", err
 		}
+		r.files["values/"+release.Name+".yaml"], r.files[manifest] = values, r.helmRelease(release)
 	}
 	tree, err := json.Marshal(r.files)
 	if err != nil {
@@ -71,12 +71,9 @@ func (r *Repository) Push(ctx context.Context, message string, release Release) 
 }
 
 // helmRelease asks for the Revision strategy. By default Flux ignores a commit that leaves the chart's version
-// alone, which would look just like a release that is stuck.
-func (r *Repository) helmRelease(release Release) ([]byte, error) {
-	values, err := json.Marshal(release.Values)
-	if err != nil {
-		return nil, err
-	}
+// alone, which would look just like a release that is stuck. The values are built into the chart, since values in
+// the HelmRelease travel apart from it, and one commit would then make two upgrades.
+func (r *Repository) helmRelease(release Release) []byte {
 	labels := "{}"
 	if r.Shard != "" {
 		labels = fmt.Sprintf("{%s: %s}", ShardLabel, r.Shard)
@@ -91,52 +88,75 @@ spec:
   chart:
     spec:
       chart: charts/%[1]s
+      valuesFiles: [charts/%[1]s/values.yaml, values/%[1]s.yaml]
+      ignoreMissingValuesFiles: true
       reconcileStrategy: Revision
-      sourceRef: {kind: GitRepository, name: %[5]s}
-  values: %[6]s
-`, release.Name, r.Namespace, labels, release.Timeout, sourceName, values), nil
-}
-
-func (r *Repository) sources() ([]*kube.Object, error) {
-	return kube.Decode(fmt.Appendf(nil, `
-apiVersion: source.toolkit.fluxcd.io/v1
-kind: GitRepository
-metadata: {name: %[1]s, labels: {%[2]s: "true"}, annotations: {reconcile.fluxcd.io/requestedAt: %[5]q}}
-spec:
-  url: http://git.%[3]s.svc.cluster.local./%[4]s
-  ref: {branch: main}
-  interval: 10s
----
-apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: %[1]s, labels: {%[2]s: "true"}}
-spec:
-  sourceRef: {kind: GitRepository, name: %[1]s}
-  path: deploy
-  prune: true
-  interval: 4s
-`, sourceName, record.FixtureLabel, ServerNamespace, r.Namespace, time.Now().Format(time.RFC3339Nano)))
+      sourceRef: {kind: GitRepository, name: git}
+`, release.Name, r.Namespace, labels, release.Timeout)
 }
 
 // Sync tells Flux of the commit, as a webhook would, and waits until Flux has applied it and, for a release
 // that is named, has built that release's chart from it.
 func (r *Repository) Sync(ctx context.Context, commit, release string) error {
-	sources, err := r.sources()
+	objects, err := kube.Decode(fmt.Appendf(nil, `
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata: {name: git, labels: {%[1]s: "true"}, annotations: {%[2]s: %[3]q}}
+spec:
+  url: http://git.%[4]s.svc.cluster.local./%[5]s
+  ref: {branch: main}
+  interval: 10m
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: git, labels: {%[1]s: "true"}}
+spec:
+  sourceRef: {kind: GitRepository, name: git}
+  path: deploy
+  prune: true
+  interval: 10m
+  retryInterval: 2s
+`, record.FixtureLabel, reconcileNow, commit, ServerNamespace, r.Namespace))
+	for _, o := range objects {
+		err = errors.Join(err, r.Client.Apply(ctx, o, r.Namespace))
+	}
+	if err == nil {
+		err = r.await(ctx, "Kustomization", "git", commit, "status", "lastAppliedRevision")
+	}
+	if err != nil || release == "" {
+		return err
+	}
+	return r.await(ctx, "HelmChart", r.Namespace+"-"+release, commit[:12], "status", "artifact", "revision")
+}
+
+const reconcileNow = "reconcile.fluxcd.io/requestedAt"
+
+// Reconcile makes Flux compare the cluster with Git now and not at its next interval, as `flux reconcile` does.
+func (r *Repository) Reconcile(ctx context.Context) error {
+	return r.merge(ctx, "Kustomization", "git", fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, reconcileNow, time.Now().Format(time.RFC3339Nano)))
+}
+
+// Suspend stops Flux from starting anything on the release, or lets it again. What it has started goes on.
+func (r *Repository) Suspend(ctx context.Context, release string, suspend bool) error {
+	return r.merge(ctx, "HelmRelease", release, fmt.Sprintf(`{"spec":{"suspend":%t}}`, suspend))
+}
+
+// Retimes reports whether the release is in Git with another timeout.
+func (r *Repository) Retimes(release Release) bool {
+	old, exists := r.files["deploy/"+release.Name+".yaml"]
+	return exists && release.Chart != nil && !bytes.Equal(old, r.helmRelease(release))
+}
+
+func (r *Repository) merge(ctx context.Context, kind, name, patch string) error {
+	t, err := r.Client.TypeNamed(kind)
 	if err != nil {
 		return err
 	}
-	for _, o := range sources {
-		if err := r.Client.Apply(ctx, o, r.Namespace); err != nil {
-			return err
-		}
-	}
-	return kube.Until(ctx, syncLimit, func(ctx context.Context) error {
-		err := r.reached(ctx, "Kustomization", sourceName, commit, "status", "lastAppliedRevision")
-		if err != nil || release == "" {
-			return err
-		}
-		return r.reached(ctx, "HelmChart", r.Namespace+"-"+release, commit[:12], "status", "artifact", "revision")
-	})
+	return kube.IgnoreMissing(r.Client.Merge(ctx, kube.Ref{Type: t, Namespace: r.Namespace, Name: name}, patch))
+}
+
+func (r *Repository) await(ctx context.Context, kind, name, commit string, field ...string) error {
+	return kube.Until(ctx, syncLimit, func(ctx context.Context) error { return r.reached(ctx, kind, name, commit, field...) })
 }
 
 func (r *Repository) reached(ctx context.Context, kind, name, commit string, field ...string) error {

@@ -4,13 +4,10 @@ package helm
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"time"
 
-	"helm.sh/helm/v3/pkg/chartutil"
 	kube3 "helm.sh/helm/v3/pkg/kube"
-	"helm.sh/helm/v3/pkg/strvals"
 	kube4 "helm.sh/helm/v4/pkg/kube"
 
 	"github.com/helm-shoal/shoal/harness/internal/chartfile"
@@ -49,30 +46,6 @@ type Request struct {
 	StubImage string
 	// Inspect sees each set of manifests before Helm sends it.
 	Inspect func(manifests []byte) `json:"-"`
-}
-
-// Values are what the user gives on top of a chart's own.
-type Values struct {
-	Files [][]byte
-	Set   []string
-}
-
-// Merge gives the values as Helm's -f and --set would.
-func (v Values) Merge() (map[string]any, error) {
-	merged := map[string]any{}
-	for _, file := range v.Files {
-		values, err := chartutil.ReadValues(file)
-		if err != nil {
-			return nil, err
-		}
-		merged = chartutil.MergeTables(values, merged)
-	}
-	for _, assignment := range v.Set {
-		if err := strvals.ParseInto(assignment, merged); err != nil {
-			return nil, fmt.Errorf("--set %s: %w", assignment, err)
-		}
-	}
-	return merged, nil
 }
 
 // sdk is what each major provides.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
@@ -35,24 +37,44 @@ func Decode(manifests []byte) ([]*Object, error) {
 		if len(raw.Raw) == 0 {
 			continue
 		}
-		object := &Object{}
-		if err := yaml.Unmarshal(raw.Raw, &object.Object); err != nil {
-			return nil, errors.New("a document is not a mapping")
+		more, err := DecodeJSON(raw.Raw)
+		if err != nil {
+			return nil, err
 		}
-		switch {
-		case object.IsList():
-			if err := object.EachListItem(func(item runtime.Object) error {
-				objects = append(objects, item.(*Object))
-				return nil
-			}); err != nil {
-				return nil, err
-			}
-		case object.GetKind() == "":
-			return nil, errors.New("a document has no kind")
-		default:
-			objects = append(objects, object)
-		}
+		objects = append(objects, more...)
 	}
+}
+
+// DecodeJSON reads one object, or the items of one list.
+func DecodeJSON(document []byte) ([]*Object, error) {
+	var fields map[string]any
+	if err := json.Unmarshal(document, &fields); err != nil {
+		return nil, errors.New("a document is not a mapping")
+	}
+	return Items(fields)
+}
+
+// Items gives the object that the fields make, or its items if it is a list.
+func Items(fields map[string]any) ([]*Object, error) {
+	kind := Text(fields, "kind")
+	if kind == "" {
+		return nil, errors.New("a document has no kind")
+	}
+	if _, hasItems := fields["items"]; kind != "List" && (!hasItems || !strings.HasSuffix(kind, "List")) {
+		return []*Object{{Object: fields}}, nil
+	}
+	var objects []*Object
+	for _, item := range Maps(fields, "items") {
+		if item["kind"] == nil && kind != "List" {
+			item["kind"], item["apiVersion"] = strings.TrimSuffix(kind, "List"), fields["apiVersion"]
+		}
+		more, err := Items(item)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, more...)
+	}
+	return objects, nil
 }
 
 // As converts an object to its Go type.

@@ -41,6 +41,19 @@ func (r *Recorder) Watch(ref kube.Ref) error {
 	return err
 }
 
+// TypeNamed prefers a type that the case has used, since several API groups may have a kind of one name.
+func (r *Recorder) TypeNamed(kind string) (kube.Type, error) {
+	r.watchMu.Lock()
+	for ref := range r.watched {
+		if ref.Kind == kind {
+			r.watchMu.Unlock()
+			return ref.Type, nil
+		}
+	}
+	r.watchMu.Unlock()
+	return r.client.TypeNamed(kind)
+}
+
 func (r *Recorder) forget(ref kube.Ref) {
 	r.watchMu.Lock()
 	defer r.watchMu.Unlock()

@@ -135,6 +135,13 @@ func (s *stage) commit(ctx context.Context, commit *scenario.Commit) (err error)
 		}
 		message, built = commit.Chart, commit.Release
 	}
+	// A new timeout and a new chart reach helm-controller by different ways, and it would act on whichever came first.
+	if s.git.Retimes(release) {
+		if err := s.git.Suspend(ctx, release.Name, true); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, s.git.Suspend(ctx, release.Name, false)) }()
+	}
 	name, err := s.git.Push(ctx, message, release)
 	if err != nil {
 		return err
@@ -193,7 +200,7 @@ func (s *stage) apply(ctx context.Context, apply *scenario.Apply) (err error) {
 // locate finds Kind/name in the case's namespace.
 func (s *stage) locate(object string) (kube.Ref, error) {
 	kind, name, _ := strings.Cut(object, "/")
-	t, err := s.rig.Client.TypeNamed(kind)
+	t, err := s.rig.TypeNamed(kind)
 	ref := kube.Ref{Type: t, Name: name}
 	if t.Namespaced {
 		ref.Namespace = s.rig.Namespace
@@ -219,11 +226,15 @@ func (s *stage) delete(ctx context.Context, target *scenario.Target) error {
 	if err := errors.Join(s.rig.Watch(ref), s.rig.Client.Delete(ctx, ref)); err != nil {
 		return err
 	}
-	return kube.Until(ctx, deleteLimit, func(ctx context.Context) error {
+	err = kube.Until(ctx, deleteLimit, func(ctx context.Context) error {
 		now, err := s.rig.Client.Get(ctx, ref)
 		if now != nil && now.GetUID() == before.GetUID() {
 			return fmt.Errorf("%s is still there", ref)
 		}
 		return err
 	})
+	if err == nil && s.Via == scenario.ViaFlux {
+		err = s.git.Reconcile(ctx)
+	}
+	return err
 }

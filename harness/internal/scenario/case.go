@@ -148,6 +148,9 @@ func (s Selected) part(stage Stage, major int) Part {
 	}
 	life, actions, checks := s.Scenario.Life, override.Steps, override.Expect
 	if actions == nil {
+		if stage == FromNaive {
+			actions = slices.Clone(life.Naive)
+		}
 		releases := s.Variant.Releases(major)
 		if stage == Rollback || stage == Uninstall {
 			slices.Reverse(releases)
@@ -164,9 +167,6 @@ func (s Selected) part(stage Stage, major int) Part {
 			Uninstall: {{Expect: &Check{Pattern: timeline.Pattern{Leftovers: "none"}}}},
 			Reinstall: life.Working,
 		}[stage]
-	}
-	if stage == FromNaive {
-		actions = slices.Concat(life.Naive, actions)
 	}
 	part.Steps = slices.Concat(actions, checks)
 	return part

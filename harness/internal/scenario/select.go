@@ -78,7 +78,8 @@ func locate(arg string) (location, variant string, load func() (*Scenario, error
 			return "", "", nil
 		}
 	}
-	return "./" + location, variant, func() (*Scenario, error) { return Load(location) }
+	dir := location
+	return dir + "/", variant, func() (*Scenario, error) { return Load(dir) }
 }
 
 func holdsScenario(dir string) bool {

@@ -184,6 +184,9 @@ func (v *validator) pattern(at yamlfile.Place, p timeline.Pattern) {
 	case fact.Type == timeline.CPU && !validCPU.MatchString(fact.Value):
 		key.Problemf("cpu is written in millicores, such as 14m, not %q", fact.Value)
 	}
+	if at.Key("equals").Exists() && p.Equals == "" {
+		at.Key("equals").Problemf("an empty equals would match anything; to assert that a field is empty, use never with a text that it would hold")
+	}
 	needsObject := p.Pod != 0 || slices.Contains([]timeline.Type{timeline.Read, timeline.Exec, timeline.Search}, fact.Type)
 	if (p.Of != "" || needsObject) && (p.Of != "Git" || fact.Type != timeline.Search) {
 		checkObject(at.Key("of"), p.Of)

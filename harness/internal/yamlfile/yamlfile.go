@@ -190,6 +190,9 @@ func (p Place) Item(i int) Place {
 	return Place{p.file, nil, p.line}
 }
 
+// Exists reports whether the file has something here, even if that is empty.
+func (p Place) Exists() bool { return p.node != nil }
+
 // Problemf records a problem here.
 func (p Place) Problemf(format string, args ...any) {
 	p.file.add(p.line, fmt.Sprintf(format, args...))

@@ -1,0 +1,196 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v3/pkg/registry"
+
+	"github.com/helm-shoal/shoal/harness/internal/fault"
+	"github.com/helm-shoal/shoal/harness/internal/proc"
+	"github.com/helm-shoal/shoal/harness/internal/render"
+	"github.com/helm-shoal/shoal/harness/internal/store"
+)
+
+// Locator turns what the user typed into something to render. Only an oci:// reference uses the network.
+type Locator struct {
+	Stdin     io.Reader
+	Version   string // of an OCI chart
+	PlainHTTP bool
+
+	scratch string
+}
+
+// Close removes what was pulled or checked out.
+func (l *Locator) Close() error { return os.RemoveAll(l.scratch) }
+
+func (l *Locator) tempDir() (dir string, err error) {
+	if l.scratch == "" {
+		if l.scratch, err = os.MkdirTemp("", "shoal-check-"); err != nil {
+			return "", err
+		}
+	}
+	return os.MkdirTemp(l.scratch, "")
+}
+
+// Chart takes a folder, an archive, an OCI reference, a file of manifests, or - for standard input.
+func (l *Locator) Chart(ctx context.Context, arg string) (*render.Source, error) {
+	if arg == "-" {
+		return manifests(l.Stdin)
+	}
+	if registry.IsOCI(arg) {
+		return l.pull(ctx, arg, l.Version)
+	}
+	if filepath.Base(arg) == "Chart.yaml" {
+		arg = filepath.Dir(arg)
+	}
+	info, err := os.Stat(arg)
+	switch {
+	case err != nil:
+		return nil, fault.Inputf("no such folder or file; for a chart in a repository, run `helm pull` first or give its oci:// reference")
+	case info.IsDir() || strings.HasSuffix(arg, ".tgz") || strings.HasSuffix(arg, ".tar.gz"):
+		return &render.Source{Path: arg}, nil
+	}
+	f, err := os.Open(arg)
+	if err != nil {
+		return nil, fault.Input(err)
+	}
+	defer f.Close()
+	return manifests(f)
+}
+
+func manifests(r io.Reader) (*render.Source, error) {
+	data, err := io.ReadAll(io.LimitReader(r, render.MaxManifestBytes+1))
+	if len(data) > render.MaxManifestBytes {
+		err = errors.New("the manifests pass the limit of 64 MiB")
+	}
+	return &render.Source{Manifests: append(data, '\n')}, fault.Input(err)
+}
+
+// Previous takes what Chart does, or else a Git ref at which the same chart's folder is read.
+func (l *Locator) Previous(ctx context.Context, from string, chart *render.Source) (*render.Source, error) {
+	if registry.IsOCI(from) {
+		return l.pull(ctx, from, "")
+	}
+	if _, err := os.Stat(from); err == nil || from == "-" {
+		return l.Chart(ctx, from)
+	}
+	if info, err := os.Stat(chart.Path); err != nil || !info.IsDir() || strings.HasPrefix(from, "-") {
+		return nil, fault.Inputf("--from %s: no such folder or file, and a Git ref needs a chart that is a folder", from)
+	}
+	dir, err := l.tempDir()
+	if err != nil {
+		return nil, err
+	}
+	path, err := checkOut(ctx, chart.Path, from, dir)
+	if err != nil {
+		return nil, fault.Inputf("--from %s is no folder or file, and Git cannot read the chart at that ref (a shallow clone may lack it): %w", from, err)
+	}
+	return &render.Source{Path: path}, nil
+}
+
+// checkOut writes the tree at ref into dir through an index of its own, which leaves the user's repository as it
+// is. It takes the chart's folder alone unless that holds symbolic links, which may point anywhere in the tree.
+func checkOut(ctx context.Context, chart, ref, dir string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	git := func(in string, args ...string) (string, error) {
+		cmd := proc.Command(ctx, "git", append([]string{"-C", in}, args...)...)
+		cmd.Env = append(os.Environ(), "GIT_INDEX_FILE="+filepath.Join(dir, "index"), "GIT_NO_LAZY_FETCH=1", "GIT_LFS_SKIP_SMUDGE=1")
+		return proc.Output(cmd)
+	}
+	place, err := git(chart, "rev-parse", "--show-toplevel", "--show-prefix")
+	if err != nil {
+		return "", err
+	}
+	top, prefix, _ := strings.Cut(strings.TrimSuffix(place, "\n"), "\n")
+	listing, err := git(top, "ls-tree", "-r", ref+":"+prefix)
+	if err != nil {
+		return "", err
+	}
+	tree, into := ref+":"+prefix, filepath.Join(dir, "tree", prefix)
+	if strings.Contains("\n"+listing, "\n120000 ") {
+		tree, into = ref, filepath.Join(dir, "tree")
+	}
+	if _, err := git(top, "read-tree", tree); err != nil {
+		return "", err
+	}
+	if _, err := git(top, "checkout-index", "--all", "--prefix="+into+"/"); err != nil {
+		return "", err
+	}
+	old := filepath.Join(dir, "tree", prefix)
+	return old, lendDependencies(chart, old)
+}
+
+// lendDependencies gives the old chart the archives that `helm dependency build` put beside the new one, which Git
+// seldom holds, if both lock the same versions.
+func lendDependencies(chart, old string) error {
+	now, _ := os.ReadFile(filepath.Join(chart, "Chart.lock")) // without a lock nothing is lent
+	then, _ := os.ReadFile(filepath.Join(old, "Chart.lock"))
+	if len(now) == 0 || string(now) != string(then) {
+		return nil
+	}
+	entries, _ := os.ReadDir(filepath.Join(chart, "charts"))
+	for _, entry := range entries {
+		if name := filepath.Join("charts", entry.Name()); strings.HasSuffix(name, ".tgz") {
+			data, err := os.ReadFile(filepath.Join(chart, name))
+			if err := errors.Join(err, store.WriteBytes(filepath.Join(old, name), data)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (l *Locator) pull(ctx context.Context, reference, version string) (*render.Source, error) {
+	var options []registry.ClientOption
+	if l.PlainHTTP {
+		options = append(options, registry.ClientOptPlainHTTP())
+	}
+	client, err := registry.NewClient(options...)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := l.tempDir()
+	if err != nil {
+		return nil, err
+	}
+	path, done := filepath.Join(dir, "chart.tgz"), make(chan error, 1)
+	go func() { done <- download(client, strings.TrimPrefix(reference, "oci://"), version, path) }() // Helm's client takes no context
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		err = ctx.Err()
+	case <-time.After(5 * time.Minute):
+		err = errors.New("no answer in 5 minutes")
+	}
+	if err != nil {
+		return nil, fault.Inputf("cannot pull %s: %w", reference, err)
+	}
+	return &render.Source{Path: path}, nil
+}
+
+func download(client *registry.Client, reference, version, path string) error {
+	if !strings.ContainsAny(reference[strings.LastIndex(reference, "/")+1:], ":@") {
+		tags, err := client.Tags(reference)
+		if err != nil {
+			return err
+		}
+		tag, err := registry.GetTagMatchingVersionOrConstraint(tags, version)
+		if err != nil {
+			return err
+		}
+		reference = fmt.Sprintf("%s:%s", reference, tag)
+	}
+	pulled, err := client.Pull(reference)
+	if err != nil {
+		return err
+	}
+	return store.WriteBytes(path, pulled.Chart.Data)
+}

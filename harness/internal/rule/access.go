@@ -1,0 +1,48 @@
+package rule
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/helm-shoal/shoal/harness/internal/kube"
+	"github.com/helm-shoal/shoal/harness/internal/plan"
+)
+
+// accountOf is the ServiceAccount that the object's pods run as.
+func accountOf(o *plan.Object) plan.ID {
+	spec := kube.Map(o.PodTemplate(), "spec")
+	return plan.ID{Kind: "ServiceAccount", Namespace: o.Namespace, Name: cmp.Or(kube.Text(spec, "serviceAccountName"), kube.Text(spec, "serviceAccount"), "default")}
+}
+
+// accountsThatMay finds the accounts that the release lets write any of the resources. What a Job is allowed to do
+// says more about it than its name. A role from outside the chart, such as cluster-admin, is taken to allow it.
+func (p *pass) accountsThatMay(release *plan.Release, resources ...string) map[plan.ID]bool {
+	allows := func(role *plan.Object) bool {
+		return slices.ContainsFunc(kube.Maps(role.Fields, "rules"), func(rule map[string]any) bool {
+			return names(rule["resources"], resources...) && names(rule["verbs"], "create", "update", "patch")
+		})
+	}
+	accounts := map[plan.ID]bool{}
+	for _, binding := range ofKind(release.All(), "RoleBinding", "ClusterRoleBinding") {
+		role := plan.ID{Group: binding.Group, Kind: kube.Text(binding.Fields, "roleRef", "kind"), Name: kube.Text(binding.Fields, "roleRef", "name")}
+		if role.Kind == "Role" {
+			role.Namespace = binding.Namespace
+		}
+		if found := release.Find(role); len(found) > 0 && !slices.ContainsFunc(found, allows) {
+			continue
+		}
+		for _, subject := range kube.Maps(binding.Fields, "subjects") {
+			accounts[plan.ID{Kind: kube.Text(subject, "kind"), Namespace: cmp.Or(kube.Text(subject, "namespace"), binding.Namespace), Name: kube.Text(subject, "name")}] = true
+		}
+	}
+	return accounts
+}
+
+// names reports whether a list of a policy holds any of the words, or *.
+func names(field any, words ...string) bool {
+	items, _ := field.([]any)
+	return slices.ContainsFunc(items, func(item any) bool {
+		text, _ := item.(string)
+		return text == "*" || text == "*/*" || slices.Contains(words, text)
+	})
+}

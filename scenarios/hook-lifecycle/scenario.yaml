@@ -1,0 +1,79 @@
+# yaml-language-server: $schema=../../docs/scenario.schema.json
+formatVersion: 1
+name: hook-lifecycle
+title: Objects that were made hooks are never updated, and never removed
+story: >-
+  To have them created early, a chart marks its ConfigMap and its ServiceAccount as pre-install hooks. The Deployment
+  uses both. An upgrade with new settings succeeds and restarts the pod, which reads the old settings. After an
+  uninstall both objects are still there.
+cause: >-
+  A hook is not part of the release's manifest, so upgrade, rollback and uninstall pass it by. Helm acts on it only
+  at the events that it names, and then does not update it: by default it deletes the object and creates a new one.
+labels: [catalogue, hooks]
+rules: [unmanaged-dependency]
+charts: ../../charts/hook-lifecycle
+
+variants:
+  - name: naive
+    role: naive
+    summary: The ConfigMap and the ServiceAccount are pre-install hooks
+    steps:
+      - &installed {install: {chart: naive}}
+      - &ready {expect: {read: ready, of: Deployment/app}}
+      - upgrade: {set: {message: two}}
+      - symptom: {log: "message: one", of: Deployment/app, pod: 2, before: {log: "message: two"}}
+      - expect: {read: present, of: ConfigMap/settings, field: .data.MESSAGE, equals: one, within: 1s}
+      - uninstall: {}
+      - symptom: {leftovers: some, equals: "ConfigMap/settings, ServiceAccount/app"}
+
+  - name: pre-upgrade
+    role: attempt
+    summary: They are pre-upgrade hooks too, so each upgrade replaces the account under the running pod
+    steps:
+      - install: {}
+      - &signed-in
+        expect:
+          exec: succeeded
+          of: Deployment/app
+          command: &whoami [kubectl, auth, whoami, -o, "jsonpath={.status.userInfo.username}"]
+          equals: system:serviceaccount:${namespace}:app
+      - upgrade: {}
+      - expect: {state: Deleted, of: ServiceAccount/app}
+      - expect: {state: Created, of: ServiceAccount/app}
+      # The API server remembers a good token for some seconds.
+      - symptom: {exec: failed, of: Deployment/app, command: *whoami, text: Unauthorized}
+
+  - name: ordinary
+    role: fix
+    recommended: true
+    summary: Both are ordinary objects, which Helm sends before the Deployment anyway
+    steps:
+      - install: {}
+      - &one {expect: {log: "message: one"}}
+      - *signed-in
+    stages:
+      from-naive:
+        cost: The hooks' objects lack Helm's ownership marks, so the first upgrade needs --take-ownership.
+        steps:
+          - *installed
+          - *ready
+          - upgrade: {}
+          - symptom: {helm: failed, text: "cannot be imported into the current release: invalid ownership metadata", within: 1s}
+          - upgrade: {takeOwnership: true, set: {message: two}}
+          - &two {expect: {log: "message: two"}}
+          - *ready
+          - *signed-in
+          - never: {state: Deleted, of: ServiceAccount/app, since: start}
+          - uninstall: {}
+        expect:
+          - expect: {leftovers: none}
+
+life:
+  naive: [*installed, *ready]
+  change: {message: two}
+  changed: [*two]
+  original: [*one]
+  working:
+    - *ready
+    - *signed-in
+    - never: {state: Deleted, of: ServiceAccount/app}
