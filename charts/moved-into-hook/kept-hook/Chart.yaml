@@ -1,0 +1,4 @@
+apiVersion: v2
+name: shop
+description: An application that keeps its orders on a volume
+version: 2.0.0
