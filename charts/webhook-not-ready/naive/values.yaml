@@ -1,0 +1,2 @@
+image: shoal.local/helper:v1
+size: 1
