@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/helm-shoal/shoal/harness/internal/capacity"
 	"github.com/helm-shoal/shoal/harness/internal/fault"
 	"github.com/helm-shoal/shoal/harness/internal/image"
 	"github.com/helm-shoal/shoal/harness/internal/plan"
@@ -92,4 +93,12 @@ func Run(ctx context.Context, r Request) (*Analysis, error) {
 	}
 	slices.SortStableFunc(a.Hits, func(x, y Hit) int { return y.Severity.Rank() - x.Severity.Rank() })
 	return a, nil
+}
+
+// RoomWithCPU is one node with that much CPU free and no limit on memory, or nil for 0.
+func RoomWithCPU(milliCPU int64) *rule.Room {
+	if milliCPU == 0 {
+		return nil
+	}
+	return rule.RoomOf(capacity.Amount{MilliCPU: milliCPU, Memory: rule.Unlimited})
 }

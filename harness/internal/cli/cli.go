@@ -68,7 +68,7 @@ Exit codes: 0 as expected, 1 a regression or a finding, 2 bad usage or input,
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.AddCommand(
-		newRun(), newHold(), newList(), newReport(), newOrder(), newCheck(), newCapacity(), //NEW
+		newRun(), newHold(), newList(), newReport(), newOrder(), newCheck(), newCapacity(), newProve(), newDemo(),
 		newUp(), newDown(), newImages(), newDoctor(), newSchema(), newVersion(),
 	)
 	root.InitDefaultCompletionCmd()

@@ -50,7 +50,7 @@ var regeneratedSecret = Rule{
 				continue
 			}
 			if keys := p.randomKeys(secret); len(keys) > 0 {
-				p.hit(Warning, secret, "Every upgrade gives %s a new value for %s, even where lookup finds the old one. Whatever stored or "+
+				p.hit(Warning, secret, "Every upgrade gives %s a new value for %s, and no lookup keeps the old one. Whatever stored or "+
 					"trusted the old value stops working, often at a later restart.", secret, list(keys))
 			}
 		}

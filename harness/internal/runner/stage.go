@@ -25,6 +25,8 @@ type stage struct {
 	held       bool
 	background sync.WaitGroup
 	killers    map[string]func() // by release
+	telling    sync.Mutex
+	told       int
 }
 
 // runPart does the steps until the verdict is certain. It returns the timeline with secrets hidden.
@@ -40,11 +42,8 @@ func (c *session) runPart(ctx context.Context, part scenario.Part) (verdict.Outc
 	var entries []timeline.Entry
 	s.background.Go(func() {
 		defer stop()
-		told := 0
 		s.timeline.Await(work, func(now []timeline.Entry) bool {
-			for ; c.runner.Watch != nil && told < len(now); told++ {
-				c.runner.Watch(c.rig.Secrets.Entries(now[told : told+1])[0])
-			}
+			s.tell(now)
 			entries = now
 			return verdict.Judge(s.Part, s.held, now).Verdict != ""
 		})
@@ -107,7 +106,19 @@ func (s *stage) lastSymptom() int {
 
 func (s *stage) pause() {
 	if s.runner.Pause != nil && s.MustFail {
-		s.paused.Do(func() { s.runner.Pause(s.rig.Namespace) })
+		s.paused.Do(func() {
+			s.tell(s.timeline.Entries())
+			s.runner.Pause(s.rig.Namespace)
+		})
+	}
+}
+
+// tell passes the watcher the entries that it has not had.
+func (s *stage) tell(entries []timeline.Entry) {
+	s.telling.Lock()
+	defer s.telling.Unlock()
+	for ; s.runner.Watch != nil && s.told < len(entries); s.told++ {
+		s.runner.Watch(s.rig.Secrets.Entries(entries[s.told : s.told+1])[0])
 	}
 }
 

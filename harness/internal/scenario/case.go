@@ -191,7 +191,7 @@ func again(installed Step, stage Stage, change Values) Step {
 		op.Source = Source{Release: op.Release}
 		return Step{Rollback: &op}
 	case Uninstall:
-		return Step{Uninstall: &Operation{Source: Source{Release: op.Release}, Timeout: op.Timeout}}
+		return Step{Uninstall: &Operation{Source: Source{Release: op.Release}, Timeout: op.Timeout, StubImages: op.StubImages}}
 	case Reinstall:
 		return Step{Install: &op}
 	case Install, FromNaive:

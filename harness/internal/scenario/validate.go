@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 
+	"helm.sh/helm/v3/pkg/chartutil"
+
 	"github.com/helm-shoal/shoal/harness/internal/yamlfile"
 )
 
@@ -23,6 +25,12 @@ var validName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?$`)
 func checkName(at yamlfile.Place, what, name string) {
 	if !validName.MatchString(name) {
 		at.Problemf("%s needs a name of up to 40 lower-case letters, digits and dashes, not %q", what, name)
+	}
+}
+
+func checkRelease(at yamlfile.Place, name string) {
+	if err := chartutil.ValidateReleaseName(name); err != nil {
+		at.Problemf("release %q: %v", name, err)
 	}
 }
 
@@ -46,7 +54,7 @@ func (v *validator) scenario(top yamlfile.Place) {
 		top.Key("formatVersion").Problemf("the file must say formatVersion: %d", FormatVersion)
 	}
 	checkName(top.Key("name"), "the scenario", s.Name)
-	checkName(top.Key("release"), "the release", s.Release)
+	checkRelease(top.Key("release"), s.Release)
 	for i, name := range s.Secrets {
 		checkName(top.Key("secrets").Item(i), "a secret", name)
 	}

@@ -54,7 +54,7 @@ func (v *validator) variables(at yamlfile.Place, step Step) {
 func (v *validator) action(at yamlfile.Place, step Step, earlier []Step) {
 	if op := step.Operation(); op != nil {
 		op.Release = cmp.Or(op.Release, v.s.Release)
-		checkName(at.Key("release"), "the release", op.Release)
+		checkRelease(at.Key("release"), op.Release)
 		op.Background = op.Background || op.Killable
 	}
 	if source := step.Source(); source != nil {
@@ -89,7 +89,7 @@ func (v *validator) action(at yamlfile.Place, step Step, earlier []Step) {
 
 func (v *validator) source(at yamlfile.Place, source *Source) {
 	source.Release, source.Chart = cmp.Or(source.Release, v.s.Release), cmp.Or(source.Chart, v.variant.Name)
-	checkName(at.Key("release"), "the release", source.Release)
+	checkRelease(at.Key("release"), source.Release)
 	if v.s.ChartFiles[source.Chart] == nil {
 		location := source.Chart
 		if !path.IsAbs(location) {

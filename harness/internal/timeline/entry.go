@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 )
 
 // Type says where an entry came from.
@@ -122,5 +123,24 @@ func Decode(r io.Reader) ([]Entry, error) {
 			return nil, fmt.Errorf("entry %d: %w", len(entries)+1, err)
 		}
 		entries = append(entries, e)
+	}
+}
+
+// Notable reports whether the entry belongs in a short account of a run. The rest is Kubernetes going about its work.
+func (e Entry) Notable() bool {
+	switch e.Type {
+	case Step:
+		return false
+	case Event:
+		return e.Warning && e.Status != "Unhealthy" && !strings.Contains(e.Text, "shoal-hold")
+	case State:
+		return e.Warning && e.Status != "Unschedulable" || strings.HasPrefix(e.Object, "Pod/") && (e.Status == "Running" || e.Status == "Succeeded") ||
+			!strings.HasPrefix(e.Object, "Pod/") && e.Status == "Deleted"
+	case Request:
+		return e.Warning || e.Text == ""
+	case Read:
+		return !strings.Contains(e.Text, " is not ")
+	default:
+		return true
 	}
 }

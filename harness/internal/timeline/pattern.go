@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -108,4 +109,17 @@ func Glob(pattern, s string) bool {
 		_, s, ok = strings.Cut(s, head)
 	}
 	return false
+}
+
+var variable = regexp.MustCompile(`\$\{[^}]*\}`)
+
+// Loosely is the pattern for any case: each ${variable} in it stands for any text.
+func (p Pattern) Loosely() Pattern {
+	if variable.MatchString(p.Equals) {
+		p.Text, p.Equals = p.Equals, ""
+	}
+	for _, field := range []*string{&p.Log, &p.Of, &p.Text} {
+		*field = variable.ReplaceAllString(*field, "*")
+	}
+	return p
 }
