@@ -22,11 +22,11 @@ import (
 
 // chartFlags are the flags of the commands that read a user's chart.
 type chartFlags struct {
-	request               check.Request
-	locator               check.Locator
-	from                  string
-	files, previousFiles  []string
-	previousSet           []string
+	request              check.Request
+	locator              check.Locator
+	from                 string
+	files, previousFiles []string
+	previousSet          []string
 }
 
 func (c *chartFlags) add(cmd *cobra.Command, majors ...int) {

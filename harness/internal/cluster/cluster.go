@@ -164,6 +164,9 @@ func (c *Cluster) eachNode(ctx context.Context, do func(context.Context, nodes.N
 
 // Load imports images into the control-plane node and into the workers, unless they are there.
 func (c *Cluster) Load(ctx context.Context, forControlPlane, forWorkers []image.Archive) error {
+	if len(forControlPlane)+len(forWorkers) == 0 {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, createLimit)
 	defer cancel()
 	return c.eachNode(ctx, func(ctx context.Context, node nodes.Node) error {
@@ -211,6 +214,11 @@ func (c *Cluster) LoadLocal(ctx context.Context, references []string) error {
 	if _, err := proc.Run(ctx, "docker", append([]string{"save", "--output", path, "--"}, references...)...); err != nil {
 		return err
 	}
+	return c.LoadArchive(ctx, path)
+}
+
+// LoadArchive imports the images of an archive into every node.
+func (c *Cluster) LoadArchive(ctx context.Context, path string) error {
 	return c.eachNode(ctx, func(ctx context.Context, node nodes.Node) error { return importArchive(ctx, node, path) })
 }
 

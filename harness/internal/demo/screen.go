@@ -64,7 +64,9 @@ func (s *Screen) Item(bullet, text string) { s.print(nil, plain.Wrap(bullet, tex
 func (s *Screen) Marked(text string) { s.print(red, "\n"+plain.Wrap(">> ", text, s.Width)) }
 
 // Verbatim prints commands unbroken, so that they can be copied.
-func (s *Screen) Verbatim(text string) { s.print(nil, "\n"+strings.TrimPrefix(plain.Text(text)+"\n", "\n")) }
+func (s *Screen) Verbatim(text string) {
+	s.print(nil, "\n"+strings.TrimPrefix(plain.Text(text)+"\n", "\n"))
+}
 
 // code prints a line of a file, folded where it is too long.
 func (s *Screen) code(style ansi.Style, margin, line string) {

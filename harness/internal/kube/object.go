@@ -192,4 +192,6 @@ func (c *Client) Apply(ctx context.Context, o *Object, namespace string) error {
 }
 
 // IsOwned reports whether Shoal created the object.
-func IsOwned(o *Object) bool { return labels.SelectorFromSet(Owned()).Matches(labels.Set(o.GetLabels())) }
+func IsOwned(o *Object) bool {
+	return labels.SelectorFromSet(Owned()).Matches(labels.Set(o.GetLabels()))
+}

@@ -37,9 +37,7 @@ type Options struct {
 	Kubeconfig   string // the user's own cluster, in place of kind
 	// Shared takes a kept cluster as it is, without clearing what earlier runs left there.
 	Shared bool
-	// Fresh never takes a kept cluster.
-	Fresh bool
-	Log   *progress.Log
+	Log    *progress.Log
 }
 
 // Needs is what cases ask of a cluster.
@@ -66,6 +64,7 @@ type Lab struct {
 	kubeconfig string
 	origin     string
 	mu         sync.Mutex
+	loaded     Needs
 	namespaces []string // of cases, on the user's own cluster
 }
 
@@ -139,10 +138,8 @@ func (l *Lab) openKind(ctx context.Context, o Options, needs Needs) (err error) 
 		return err
 	}
 	l.origin = fmt.Sprintf("%q", []string{string(l.Images.Source), o.Registry, o.NodeImage, o.KubeBinaries})
-	if !o.Fresh {
-		if l.Kind, err = cluster.FindKept(ctx, l.Engine, l.Log, l.origin, o.Shared); err != nil {
-			return err
-		}
+	if l.Kind, err = cluster.FindKept(ctx, l.Engine, l.Log, l.origin, o.Shared); err != nil {
+		return err
 	}
 	if l.Kind != nil {
 		l.Log.Printf("using the kept cluster %s", l.Kind.Name)
@@ -196,19 +193,33 @@ func (l *Lab) Provide(ctx context.Context, needs Needs) error {
 	return l.Addons.Ensure(ctx, addons)
 }
 
-func (l *Lab) load(ctx context.Context, needs Needs) error {
-	all, err := l.Images.Archives(ctx, needs.AllImages())
+func (l *Lab) load(ctx context.Context, needs Needs) (err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	all, err := l.Images.Archives(ctx, without(needs.AllImages(), l.loaded.Images))
 	if err != nil {
 		return err
 	}
-	forWorkers, err := l.Images.Archives(ctx, needs.WorkerImages)
+	forWorkers, err := l.Images.Archives(ctx, without(needs.WorkerImages, l.loaded.WorkerImages))
 	if err != nil {
 		return err
 	}
+	local := without(needs.LocalImages, l.loaded.LocalImages)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.Kind.Load(ctx, all, forWorkers) })
-	group.Go(func() error { return l.Kind.LoadLocal(ctx, needs.LocalImages) })
-	return group.Wait()
+	group.Go(func() error { return l.Kind.LoadLocal(ctx, local) })
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	l.loaded = Needs{
+		Images: append(l.loaded.Images, needs.AllImages()...), WorkerImages: append(l.loaded.WorkerImages, needs.WorkerImages...),
+		LocalImages: append(l.loaded.LocalImages, local...),
+	}
+	return nil
+}
+
+func without(all, done []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(s string) bool { return slices.Contains(done, s) })
 }
 
 // Kubeconfig is the path of the cluster's kubeconfig.

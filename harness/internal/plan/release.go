@@ -56,7 +56,9 @@ func (o *Object) Kept() bool {
 }
 
 // Annotation returns one of the object's annotations, or "".
-func (o *Object) Annotation(key string) string { return kube.Text(o.Fields, "metadata", "annotations", key) }
+func (o *Object) Annotation(key string) string {
+	return kube.Text(o.Fields, "metadata", "annotations", key)
+}
 
 // Manifest is the object for package kube.
 func (o *Object) Manifest() *kube.Object { return &kube.Object{Object: o.Fields} }
@@ -171,7 +173,9 @@ func (r *Release) order() error {
 		r.Ordinary = append(r.Ordinary, o)
 	}
 	// Helm's sorter of hooks is not exported.
-	slices.SortStableFunc(hooks, func(a, b sortedHook) int { return cmp.Or(cmp.Compare(a.Weight, b.Weight), strings.Compare(a.name, b.name)) })
+	slices.SortStableFunc(hooks, func(a, b sortedHook) int {
+		return cmp.Or(cmp.Compare(a.Weight, b.Weight), strings.Compare(a.name, b.name))
+	})
 	for position, hook := range hooks {
 		hook.Position = position
 		for _, o := range r.documents[hook.document].objects {

@@ -68,7 +68,9 @@ func (s shelf) Namespace(namespace string) dynamic.ResourceInterface {
 	return s
 }
 
-func (s shelf) holds(o *kube.Object) bool { return s.namespace == "" || s.namespace == o.GetNamespace() }
+func (s shelf) holds(o *kube.Object) bool {
+	return s.namespace == "" || s.namespace == o.GetNamespace()
+}
 
 func (s shelf) Get(_ context.Context, name string, _ metav1.GetOptions, _ ...string) (*kube.Object, error) {
 	for _, o := range s.offline.byKind[s.kind] {

@@ -169,7 +169,9 @@ func (s *stage) apply(ctx context.Context, apply *scenario.Apply) (err error) {
 	if err != nil {
 		return err
 	}
-	rank := func(o *kube.Object) int { return slices.Index(append(slices.Clone(apply.First), o.GetKind()), o.GetKind()) }
+	rank := func(o *kube.Object) int {
+		return slices.Index(append(slices.Clone(apply.First), o.GetKind()), o.GetKind())
+	}
 	slices.SortStableFunc(objects, func(a, b *kube.Object) int { return rank(a) - rank(b) })
 	config, err := s.rig.Endpoint().Config()
 	if err != nil {

@@ -77,7 +77,9 @@ func grafana([]string) error {
 		last, logins = sha256.Sum256(secret), logins+1
 		log.Printf("obtained a token with secret number %d", logins)
 		if logins == 1 {
-			go func() { log.Fatal(server(":3000", http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ListenAndServe()) }()
+			go func() {
+				log.Fatal(server(":3000", http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ListenAndServe())
+			}()
 		}
 	}
 }

@@ -1,0 +1,90 @@
+# Everything is built as the images' programs are, so that they share Go's build cache.
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
+
+ENGINE := harness/hack/with-engine
+SHOAL := bin/shoal
+TOOLS := bin/tools
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.12.2
+ACTIONLINT := $(TOOLS)/actionlint-v1.7.12
+INCIDENTS := mount-race cpu-deadlock job-ordering
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+# Sets SHOAL_IMAGES to what a command behind the wrapper would get, for the commands that need the network.
+OUTSIDE = $(ENGINE) --prepare && SHOAL_IMAGES=$$($(ENGINE) --source) && export SHOAL_IMAGES &&
+
+.PHONY: help build images test lint e2e e2e-all e2e-go demo bench reference generate merge dist down
+
+help: ## List the targets
+	@grep -hE '^[a-z0-9-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
+
+build: ## Build bin/shoal
+	go build -o $(SHOAL) ./harness/cmd/shoal
+
+images: build ## Fetch and compile all that scenarios need; the only part that uses the network
+	$(OUTSIDE) $(SHOAL) images $(ARGS)
+
+test: ## Run the tests that need no container engine
+	harness/hack/ensure-browser
+	go test $(ARGS) ./...
+
+lint: $(GOLANGCI_LINT) $(ACTIONLINT) ## Run go vet, golangci-lint and actionlint
+	go vet -tags e2e ./...
+	$(GOLANGCI_LINT) run
+	$(ACTIONLINT)
+
+# ARGS may name scenarios, which then take the place of the three incidents.
+NAMED = $(filter $(notdir $(wildcard scenarios/*)) $(addsuffix /%,$(notdir $(wildcard scenarios/*))),$(ARGS))$(foreach a,$(ARGS),$(wildcard $(a)/scenario.y*ml))
+e2e: build ## Run the three incidents on kind; ARGS go to `shoal run`
+	$(OUTSIDE) $(SHOAL) run --prepare $(if $(strip $(NAMED)),,$(INCIDENTS)) $(ARGS)
+	$(ENGINE) $(SHOAL) run $(if $(strip $(NAMED)),,$(INCIDENTS)) $(ARGS)
+
+BOTH = $(if $(filter --helm%,$(ARGS)),,--helm 3,4)
+e2e-all: build ## Run every scenario, under Helm 3 and 4 unless ARGS say otherwise
+	$(OUTSIDE) $(SHOAL) run --prepare $(BOTH) $(ARGS)
+	$(ENGINE) $(SHOAL) run $(BOTH) $(ARGS)
+
+E2E_PACKAGES := ./scenarios/... ./harness/internal/e2e/...
+e2e-go: build ## Run the Go tests that need a cluster; ARGS go to `go test`
+	$(OUTSIDE) $(SHOAL) images >/dev/null
+	go list -deps -test -tags e2e $(E2E_PACKAGES) >/dev/null
+	$(ENGINE) go test -tags e2e -p 1 -count 1 -timeout 60m -v $(E2E_PACKAGES) $(ARGS)
+
+demo: build ## Teach a scenario; ARGS go to `shoal demo`
+ifneq (,$(findstring --replay,$(ARGS)))
+	$(SHOAL) demo $(ARGS)
+else
+	$(OUTSIDE) $(SHOAL) images $(firstword $(NAMED)) >/dev/null
+	$(ENGINE) $(SHOAL) demo $(ARGS)
+endif
+
+bench: build ## Measure Shoal against its baselines, and write results/bench.json
+	$(OUTSIDE) $(SHOAL) images $(INCIDENTS) >/dev/null
+	harness/hack/bench-tools $(TOOLS)
+	go build -o bin/bench ./harness/internal/bench
+	PATH=$(CURDIR)/$(TOOLS):$$PATH $(ENGINE) bin/bench $(ARGS)
+
+down: build ## Delete kept clusters
+	$(ENGINE) $(SHOAL) down
+
+reference: ## Record results/reference again, from a run of the whole catalogue
+	$(MAKE) e2e-all ARGS=
+	$(SHOAL) report results/latest --out results/reference >/dev/null
+
+generate: build ## Write the generated files under docs/ again
+	$(SHOAL) schema >docs/scenario.schema.json
+	go test ./harness/internal/cli -run TestReferenceIsCurrent -update
+
+merge: build ## Merge the runs in the folders that ARGS name into results/merged
+	$(SHOAL) report --out results/merged $(ARGS)
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+dist: ## Build archives and their checksums into dist/
+	harness/hack/dist $(VERSION) $(PLATFORMS)
+
+$(GOLANGCI_LINT):
+	GOBIN=$(CURDIR)/$(TOOLS) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(lastword $(subst -, ,$@))
+	mv $(TOOLS)/golangci-lint $@
+
+$(ACTIONLINT):
+	GOBIN=$(CURDIR)/$(TOOLS) go install github.com/rhysd/actionlint/cmd/actionlint@$(lastword $(subst -, ,$@))
+	mv $(TOOLS)/actionlint $@

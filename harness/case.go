@@ -1,0 +1,163 @@
+package harness
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/helm-shoal/shoal/harness/internal/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/helm"
+	"github.com/helm-shoal/shoal/harness/internal/image"
+	"github.com/helm-shoal/shoal/harness/internal/lab"
+	"github.com/helm-shoal/shoal/harness/internal/plain"
+	"github.com/helm-shoal/shoal/harness/internal/rig"
+	"github.com/helm-shoal/shoal/harness/internal/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/timeline"
+)
+
+// Case is a namespace of one test, recorded from before the test's first request.
+type Case struct {
+	lab *lab.Lab
+	rig *rig.Rig
+}
+
+// NewCase creates the namespace, starts the add-ons if need be, and gives the namespace what they keep for each
+// user. It is deleted, with what Helm created outside it, when the test ends.
+func (c *Cluster) NewCase(ctx context.Context, t testing.TB, addons ...Addon) *Case {
+	t.Helper()
+	var needed []scenario.Addon
+	for _, a := range addons {
+		needed = append(needed, scenario.Addon(a))
+	}
+	_, err := c.StartAddons(addons...)(ctx, nil)
+	var r *rig.Rig
+	if err == nil {
+		r, err = c.lab.NewRig(ctx, "test", "", needed)
+	}
+	if err != nil {
+		t.Fatalf("set up the case: %v", err)
+	}
+	t.Cleanup(func() {
+		ctx := context.WithoutCancel(ctx)
+		if err := errors.Join(r.Close(ctx), r.Destroy(ctx)); err != nil {
+			t.Errorf("clean up the case: %v", err)
+		}
+	})
+	return &Case{c.lab, r}
+}
+
+// Namespace is the case's namespace.
+func (c *Case) Namespace() string { return c.rig.Namespace }
+
+// RESTConfig reaches the cluster through the case's proxy, so that a client's requests are recorded and can be held.
+func (c *Case) RESTConfig() (*rest.Config, error) { return c.rig.Endpoint().Config() }
+
+// Hold delays the first request that creates or changes an object.
+type Hold struct {
+	Object string        // Kind/name; * stands for any text
+	Until  []Fact        // the request goes on when any of these is seen
+	Limit  time.Duration // or when this has passed; one minute if zero
+}
+
+// Hold sets the hold for the requests that follow, in place of any earlier one.
+func (c *Case) Hold(ctx context.Context, h Hold) error {
+	if err := scenario.CheckObject(h.Object); err != nil {
+		return err
+	}
+	spec := scenario.Hold{Object: h.Object, Limit: scenario.Duration(h.Limit)}
+	for _, f := range h.Until {
+		p, err := f.pattern()
+		if err != nil {
+			return err
+		}
+		spec.Until = append(spec.Until, p)
+	}
+	return c.rig.Arm(ctx, spec, nil)
+}
+
+// Release describes an operation of Helm.
+type Release struct {
+	Name        string // "demo" if empty
+	Chart       string // a folder or an archive
+	ValuesFiles []string
+	Set         []string // as for --set
+	Helm        int      // 3 or 4; 3 if zero
+	Wait        bool
+	WaitForJobs bool
+	Timeout     time.Duration // two minutes if zero
+}
+
+// Install is `helm install`. It returns Helm's own error.
+func (c *Case) Install(ctx context.Context, r Release) error { return c.helm(ctx, helm.Install, r) }
+
+// Upgrade is `helm upgrade --install --reset-values`.
+func (c *Case) Upgrade(ctx context.Context, r Release) error { return c.helm(ctx, helm.Upgrade, r) }
+
+// Rollback goes back to the revision before.
+func (c *Case) Rollback(ctx context.Context, r Release) error { return c.helm(ctx, helm.Rollback, r) }
+
+// Uninstall is `helm uninstall`.
+func (c *Case) Uninstall(ctx context.Context, r Release) error { return c.helm(ctx, helm.Uninstall, r) }
+
+func (c *Case) helm(ctx context.Context, verb helm.Verb, r Release) (err error) {
+	request := helm.Request{
+		Verb: verb, Major: cmp.Or(r.Helm, 3), Server: c.rig.Endpoint(), Namespace: c.rig.Namespace, Release: cmp.Or(r.Name, "demo"),
+		Wait: r.Wait, WaitForJobs: r.WaitForJobs, Timeout: cmp.Or(r.Timeout, 2*time.Minute), Inspect: c.rig.Inspect,
+	}
+	if request.Major != 3 && request.Major != 4 {
+		return errors.New("the majors of Helm are 3 and 4")
+	}
+	if verb == helm.Install || verb == helm.Upgrade {
+		if request.Chart, request.Values, err = c.load(ctx, r); err != nil {
+			return err
+		}
+	}
+	return helm.Run(ctx, request)
+}
+
+// load also provides those of Shoal's images that the chart names.
+func (c *Case) load(ctx context.Context, r Release) (chartfile.Chart, helm.Values, error) {
+	var texts [][]byte
+	rewrite := func(text []byte) []byte {
+		texts = append(texts, text)
+		return c.lab.Images.Rewrite(text)
+	}
+	chart, err := chartfile.Read(r.Chart)
+	var values helm.Values
+	for _, name := range r.ValuesFiles {
+		data, readErr := os.ReadFile(name)
+		values.Files, err = append(values.Files, rewrite(data)), errors.Join(err, readErr)
+	}
+	for _, assignment := range r.Set {
+		values.Set = append(values.Set, string(rewrite([]byte(assignment))))
+	}
+	if chart = chart.Map(rewrite); err != nil {
+		return nil, values, err
+	}
+	return chart, values, c.lab.Provide(ctx, lab.Needs{Images: image.Named(bytes.Join(texts, nil))})
+}
+
+// Timeline returns what has been seen so far, with the values of Secrets hidden. Pass the method itself to
+// Gomega's Eventually or Consistently.
+func (c *Case) Timeline() Timeline {
+	return Timeline{c.rig.Secrets.Entries(c.rig.Timeline().Entries())}
+}
+
+// Timeline is the history of a case.
+type Timeline struct{ entries []timeline.Entry }
+
+// String lists the entries, one to a line.
+func (t Timeline) String() string {
+	var b bytes.Buffer
+	for _, e := range t.entries {
+		fmt.Fprintf(&b, "%7.2fs  %-8s %s\n", e.At, e.Type, plain.Line(e.String()))
+	}
+	return b.String()
+}

@@ -1,0 +1,73 @@
+//go:build e2e
+
+// Package scenarios_test runs the built-in scenarios as e2e-framework features. By default it takes the install stage
+// of the three incidents; -shoal.all takes every stage of every scenario under both majors. e2e-framework's own
+// flags narrow either, as in -labels scenario=mount-race.
+package scenarios_test
+
+import (
+	"context"
+	"flag"
+	"log"
+	"os"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/e2e-framework/pkg/env"
+	"sigs.k8s.io/e2e-framework/pkg/envconf"
+	"sigs.k8s.io/e2e-framework/pkg/envfuncs"
+	"sigs.k8s.io/e2e-framework/pkg/features"
+
+	"github.com/helm-shoal/shoal/harness"
+)
+
+var (
+	all       = flag.Bool("shoal.all", false, "run the whole catalogue")
+	cluster   = &harness.Cluster{Workers: 2}
+	selection = harness.Selection{Labels: []string{"incident"}, Stages: []string{"install"}}
+	testenv   env.Environment
+)
+
+func TestMain(m *testing.M) {
+	config, err := envconf.NewFromFlags()
+	if err != nil {
+		log.Fatal(err)
+	}
+	if *all {
+		selection = harness.Selection{Helm: []int{3, 4}}
+	}
+	testenv = env.NewWithConfig(config.WithParallelTestEnabled()).
+		Setup(envfuncs.CreateCluster(cluster, "shoal"), cluster.Prepare(selection)).
+		Finish(envfuncs.DestroyCluster("shoal"))
+	os.Exit(testenv.Run(m))
+}
+
+func TestScenarios(t *testing.T) {
+	cases, err := cluster.Features(selection)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	testenv.TestInParallel(t, cases...)
+}
+
+// The same race as mount-race, written against package harness as a user's own test would be.
+func TestOwnChart(t *testing.T) {
+	failedMount := harness.Fact{Event: "FailedMount", Of: "Deployment/app", Text: `"secret-provider-class" not found`}
+	created := harness.Fact{Request: "create", Of: "SecretProviderClass/secret-provider-class"}
+	reads := harness.Fact{Log: "read the secret password", Of: "Deployment/app"}
+	install := func(ctx context.Context, t *testing.T, chart string) *harness.Case {
+		g, c := NewWithT(t), cluster.NewCase(ctx, t, harness.CSI)
+		g.Expect(c.Hold(ctx, harness.Hold{Object: "SecretProviderClass/*", Until: []harness.Fact{failedMount}})).To(Succeed())
+		g.Expect(c.Install(ctx, harness.Release{Chart: "../charts/mount-race/" + chart, Helm: 4})).To(Succeed())
+		return c
+	}
+	testenv.Test(t, features.New("own chart").WithLabel("scenario", "own").
+		Assess("the naive chart fails to mount before its class exists", func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
+			NewWithT(t).Eventually(install(ctx, t, "naive").Timeline, "2m", "100ms").Should(harness.HaveSeenInOrder(failedMount, created, reads))
+			return ctx
+		}).
+		Assess("the hook does not", func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
+			g, c := NewWithT(t), install(ctx, t, "hook")
+			g.Eventually(c.Timeline, "2m", "100ms").Should(harness.HaveSeenInOrder(created, reads))
+			g.Expect(c.Timeline()).NotTo(harness.HaveSeen(failedMount))
+			return ctx
+		}).Feature())
+}
