@@ -44,13 +44,14 @@ func (c *Cluster) NewCase(ctx context.Context, t testing.TB, addons ...Addon) *C
 	if err != nil {
 		t.Fatalf("set up the case: %v", err)
 	}
+	l := c.lab
 	t.Cleanup(func() {
 		ctx := context.WithoutCancel(ctx)
-		if err := errors.Join(r.Close(ctx), r.Destroy(ctx)); err != nil {
+		if err := errors.Join(r.Close(ctx), l.Destroy(ctx, r, needed)); err != nil {
 			t.Errorf("clean up the case: %v", err)
 		}
 	})
-	return &Case{c.lab, r}
+	return &Case{l, r}
 }
 
 // Namespace is the case's namespace.

@@ -74,6 +74,15 @@ variants:
       - never: {request: "*"}
       - never: {release: "*"}
 
+  - name: plain-helm
+    role: control
+    summary: The smaller charts fit without Flux too
+    steps:
+      - install: {chart: right-sized}
+      - upgrade: {chart: no-surge}
+      - expect: {read: ready, of: Deployment/prometheus}
+      - expect: {cpu: 64m}
+
   - name: delete-release
     role: fix
     summary: Delete the stuck HelmRelease, and Flux creates it again from Git

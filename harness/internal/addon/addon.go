@@ -3,12 +3,14 @@ package addon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/helm-shoal/shoal/harness/internal/image"
 	"github.com/helm-shoal/shoal/harness/internal/kube"
@@ -24,8 +26,8 @@ type definition struct {
 	upstream  [][2]string // folders of pinned modules: the program's name and the path
 	install   func(context.Context, *site) error
 	prove     func(context.Context, *site) error
-	// admit prepares a case's namespace. It may be nil.
-	admit func(ctx context.Context, s *site, namespace string) error
+	// admit prepares a case's namespace, and dismiss clears what that left outside it. Either may be nil.
+	admit, dismiss func(ctx context.Context, s *site, namespace string) error
 }
 
 var definitions = map[scenario.Addon]definition{
@@ -138,6 +140,34 @@ func (m *Manager) Admit(ctx context.Context, addons []scenario.Addon, namespace 
 			if err := d.admit(ctx, &site{m, d}, namespace); err != nil {
 				return fmt.Errorf("add-on %s: %w", a, err)
 			}
+		}
+	}
+	return nil
+}
+
+// Dismiss undoes Admit for a namespace that is being deleted.
+func (m *Manager) Dismiss(ctx context.Context, addons []scenario.Addon, namespace string) (err error) {
+	for _, a := range addons {
+		if d := definitions[a]; d.dismiss != nil {
+			err = errors.Join(err, d.dismiss(ctx, &site{m, d}, namespace))
+		}
+	}
+	return err
+}
+
+// Adopt makes Remove take the add-ons of earlier runs too.
+func (m *Manager) Adopt(ctx context.Context) error {
+	for _, kind := range []string{"Namespace", "CustomResourceDefinition", "ClusterRole", "ClusterRoleBinding", "CSIDriver", "StorageClass"} {
+		t, err := m.Client.TypeNamed(kind)
+		if err != nil {
+			return err
+		}
+		list, err := m.Client.Objects(t, "").List(ctx, metav1.ListOptions{LabelSelector: labels.FormatLabels(kube.Owned())})
+		if err != nil {
+			return err
+		}
+		for _, o := range list.Items {
+			m.created = append(m.created, kube.Ref{Type: t, Name: o.GetName()})
 		}
 	}
 	return nil

@@ -23,6 +23,9 @@ var postgres = definition{
 		}
 		return s.sql(ctx, "dbname="+namespace, "SELECT 1") // an earlier `shoal hold` may have made it
 	},
+	dismiss: func(ctx context.Context, s *site, namespace string) error {
+		return s.sql(ctx, "postgres", `DROP DATABASE IF EXISTS "`+namespace+`" WITH (FORCE)`)
+	},
 }
 
 func (s *site) sql(ctx context.Context, connection, statement string) error {

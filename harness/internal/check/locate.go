@@ -7,9 +7,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	helmchart "helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/registry"
 
 	"github.com/helm-shoal/shoal/harness/internal/fault"
@@ -73,7 +77,8 @@ func manifests(r io.Reader) (*render.Source, error) {
 	return &render.Source{Manifests: append(data, '\n')}, fault.Input(err)
 }
 
-// Previous takes what Chart does, or else a Git ref at which the same chart's folder is read.
+// Previous takes what Chart does, or else a Git ref at which the same chart's folder is read. It returns nil
+// for a chart that is new since that ref.
 func (l *Locator) Previous(ctx context.Context, from string, chart *render.Source) (*render.Source, error) {
 	if registry.IsOCI(from) {
 		return l.pull(ctx, from, "")
@@ -89,14 +94,18 @@ func (l *Locator) Previous(ctx context.Context, from string, chart *render.Sourc
 		return nil, err
 	}
 	path, err := checkOut(ctx, chart.Path, from, dir)
-	if err != nil {
+	if errors.Is(err, errNewChart) {
+		return nil, nil
+	} else if err != nil {
 		return nil, fault.Inputf("--from %s is no folder or file, and Git cannot read the chart at that ref (a shallow clone may lack it): %w", from, err)
 	}
 	return &render.Source{Path: path}, nil
 }
 
+var errNewChart = errors.New("the chart is new")
+
 // checkOut writes the tree at ref into dir through an index of its own, which leaves the user's repository as it
-// is. It takes the chart's folder alone unless that holds symbolic links, which may point anywhere in the tree.
+// is. It takes the chart's folder alone unless that holds symbolic links or file:// dependencies.
 func checkOut(ctx context.Context, chart, ref, dir string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
@@ -110,12 +119,15 @@ func checkOut(ctx context.Context, chart, ref, dir string) (string, error) {
 		return "", err
 	}
 	top, prefix, _ := strings.Cut(strings.TrimSuffix(place, "\n"), "\n")
-	listing, err := git(top, "ls-tree", "-r", ref+":"+prefix)
+	listing, err := git(top, "ls-tree", "-r", ref, "--", "./"+prefix)
 	if err != nil {
 		return "", err
+	} else if listing == "" {
+		return "", errNewChart
 	}
 	tree, into := ref+":"+prefix, filepath.Join(dir, "tree", prefix)
-	if strings.Contains("\n"+listing, "\n120000 ") {
+	metadata, _ := git(top, "show", ref+":"+prefix+"Chart.yaml") // Helm says so if it is missing
+	if strings.Contains("\n"+listing, "\n120000 ") || strings.Contains(metadata, "file://") {
 		tree, into = ref, filepath.Join(dir, "tree")
 	}
 	if _, err := git(top, "read-tree", tree); err != nil {
@@ -128,19 +140,26 @@ func checkOut(ctx context.Context, chart, ref, dir string) (string, error) {
 	return old, lendDependencies(chart, old)
 }
 
-// lendDependencies gives the old chart the archives that `helm dependency build` put beside the new one, which Git
-// seldom holds, if both lock the same versions.
+// lendDependencies does for the old chart what `helm dependency build` would, as far as it can offline. Git seldom
+// holds the archives, so each comes from its file:// folder at the ref, or else from beside the new chart, if that
+// has a version that the old chart accepts.
 func lendDependencies(chart, old string) error {
-	now, _ := os.ReadFile(filepath.Join(chart, "Chart.lock")) // without a lock nothing is lent
-	then, _ := os.ReadFile(filepath.Join(old, "Chart.lock"))
-	if len(now) == 0 || string(now) != string(then) {
-		return nil
+	then, thenErr := loader.Load(old)
+	now, nowErr := loader.Load(chart)
+	if thenErr != nil || nowErr != nil {
+		return nil // rendering reports it, in its own words
 	}
-	entries, _ := os.ReadDir(filepath.Join(chart, "charts"))
-	for _, entry := range entries {
-		if name := filepath.Join("charts", entry.Name()); strings.HasSuffix(name, ".tgz") {
-			data, err := os.ReadFile(filepath.Join(chart, name))
-			if err := errors.Join(err, store.WriteBytes(filepath.Join(old, name), data)); err != nil {
+	for _, wanted := range then.Metadata.Dependencies {
+		named := func(c *helmchart.Chart) bool { return c.Name() == wanted.Name }
+		var found *helmchart.Chart
+		if folder, local := strings.CutPrefix(wanted.Repository, "file://"); local {
+			found, _ = loader.Load(filepath.Join(old, folder))
+		}
+		if i := slices.IndexFunc(now.Dependencies(), named); found == nil && i >= 0 && chartutil.IsCompatibleRange(wanted.Version, now.Dependencies()[i].Metadata.Version) {
+			found = now.Dependencies()[i]
+		}
+		if found != nil && !slices.ContainsFunc(then.Dependencies(), named) {
+			if _, err := chartutil.Save(found, filepath.Join(old, "charts")); err != nil {
 				return err
 			}
 		}

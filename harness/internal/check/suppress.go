@@ -63,6 +63,9 @@ func LoadConfig(path string) (Config, error) {
 		if strings.TrimSpace(ignore.Reason) == "" {
 			at.Key("reason").Problemf("say why, with reason")
 		}
+		if strings.Contains(ignore.Chart, "/") {
+			at.Key("chart").Problemf("chart takes the name in Chart.yaml, not a path")
+		}
 		if err := scenario.CheckObject(ignore.Object); err != nil && ignore.Object != "" && ignore.Object != "*" {
 			at.Key("object").Problemf("%v", err)
 		}

@@ -83,7 +83,7 @@ func (j Job[In, Out]) Run(ctx context.Context, in In) (Out, error) {
 		return a.Value, err
 	}
 	if err := cmd.Start(); err != nil {
-		return a.Value, err
+		return a.Value, &Crash{-1, err.Error()}
 	}
 	sendErr := json.NewEncoder(input).Encode(in)
 	if err := cmd.Wait(); ctx.Err() != nil {

@@ -118,6 +118,9 @@ func (c *checkFlags) check(cmd *cobra.Command, args []string) (*check.Report, []
 		}
 		report = cmp.Or(report, check.NewReport())
 		report.Add(chart.analysis.Findings(args[i]), config, baseline)
+		if c.from != "" && chart.request.Previous == nil {
+			report.Unchecked = append(report.Unchecked, fmt.Sprintf("%s: the upgrade rules, as the chart is new since %s", args[i], c.from))
+		}
 		for _, what := range chart.analysis.Unchecked {
 			if len(args) > 1 && !strings.Contains(what, ": give ") {
 				what = args[i] + ": " + what

@@ -75,9 +75,14 @@ kubeconfig. Later commands use it and add what they need. If one is up already, 
 }
 
 func newDown() *cobra.Command {
-	return &cobra.Command{
-		Use: "down", Short: "Delete kept clusters, and what killed runs left", Args: cobra.NoArgs, Example: "  shoal down",
+	var kubeconfig string
+	cmd := &cobra.Command{
+		Use: "down", Short: "Delete kept clusters, and what killed runs left", Args: cobra.NoArgs,
+		Example: "  shoal down\n  shoal down --kubeconfig staging.yaml",
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if kubeconfig != "" {
+				return lab.Clear(cmd.Context(), lab.Options{Kubeconfig: kubeconfig, Log: logOf(cmd)})
+			}
 			engine, err := cluster.FindEngine(cmd.Context())
 			if err != nil {
 				return err
@@ -90,6 +95,8 @@ func newDown() *cobra.Command {
 			return err
 		},
 	}
+	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "delete no cluster, but remove Shoal's cases and add-ons from this `file`'s")
+	return cmd
 }
 
 func newImages() *cobra.Command {
@@ -154,10 +161,13 @@ Docker's configuration. Then run with the same --images and with --registry REGI
 	}
 	cmd.Flags().StringVar(&o.Images, "images", "", "where images come from: published or source (default $SHOAL_IMAGES, else published)")
 	insecure := cmd.Flags().Bool("insecure", false, "allow plain HTTP and unverified certificates")
-	arch := addChoice(cmd, "arch", "", "the nodes' architecture", runtime.GOARCH, map[bool]string{true: "arm64", false: "amd64"}[runtime.GOARCH == "amd64"])
+	arch := addChoice(cmd, "arch", "", "the nodes' architecture", "host", "amd64", "arm64")
 	output := addOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		o.Log, o.Registry = logOf(cmd), args[0]
+		if arch.value == "host" {
+			arch.value = runtime.GOARCH
+		}
 		needs, err := needsOf(args[1:])
 		images, optionErr := o.Builder(arch.value)
 		if images.Source == image.FromSource && arch.value != runtime.GOARCH {

@@ -25,7 +25,7 @@ const ShardLabel = "sharding.fluxcd.io/key"
 const syncLimit = 2 * time.Minute
 
 // Kinds lists the kinds whose history tells what Flux did with a commit.
-var Kinds = []string{"HelmRelease", "HelmChart", "GitRepository", "Kustomization", "Deployment", "Service", "ConfigMap"}
+var Kinds = []string{"HelmRelease", "HelmChart", "GitRepository", "Kustomization"}
 
 // Repository is the Git repository of one namespace.
 type Repository struct {
@@ -53,6 +53,7 @@ func (r *Repository) Push(ctx context.Context, message string, release Release) 
 	delete(r.files, manifest)
 	if release.Chart != nil {
 		maps.DeleteFunc(r.files, func(name string, _ []byte) bool { return strings.HasPrefix(name, folder) })
+		r.files[folder+"values.yaml"] = []byte("{}") // Flux merges values only into a chart that has some
 		for _, f := range release.Chart {
 			r.files[folder+f.Name] = f.Data
 		}
@@ -89,7 +90,6 @@ spec:
     spec:
       chart: charts/%[1]s
       valuesFiles: [charts/%[1]s/values.yaml, values/%[1]s.yaml]
-      ignoreMissingValuesFiles: true
       reconcileStrategy: Revision
       sourceRef: {kind: GitRepository, name: git}
 `, release.Name, r.Namespace, labels, release.Timeout)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -25,6 +26,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/progress"
 	"github.com/helm-shoal/shoal/harness/internal/rig"
 	"github.com/helm-shoal/shoal/harness/internal/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/store"
 )
 
 // Options choose the cluster. The zero value is a kind cluster with images from $SHOAL_IMAGES, or published ones.
@@ -63,6 +65,7 @@ type Lab struct {
 
 	kubeconfig string
 	origin     string
+	unlock     func()
 	mu         sync.Mutex
 	loaded     Needs
 	namespaces []string // of cases, on the user's own cluster
@@ -118,7 +121,7 @@ func Open(ctx context.Context, o Options, needs Needs) (*Lab, error) {
 		return nil, fault.Inputf("your cluster cannot pull the images that Shoal builds: run `shoal images push REGISTRY`, then add --registry REGISTRY")
 	}
 	if err = l.connect(ctx); err == nil && l.Kind != nil && l.Kind.Kept() && !o.Shared {
-		err = rig.Sweep(ctx, l.Client)
+		_, err = rig.Sweep(ctx, l.Client)
 	}
 	if err == nil {
 		err = l.Provide(ctx, needs)
@@ -156,6 +159,11 @@ func (l *Lab) connect(ctx context.Context) (err error) {
 	if l.Client, err = kube.Connect(l.kubeconfig); err != nil {
 		return fault.Input(err)
 	}
+	if l.Kind == nil {
+		if err := l.lockServer(ctx); err != nil {
+			return err
+		}
+	}
 	l.Addons = &addon.Manager{Client: l.Client, Images: l.Images.Table, Log: l.Log}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
@@ -173,6 +181,29 @@ func (l *Lab) connect(ctx context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+// lockServer makes runs from this host take turns on the user's cluster, since each removes the add-ons that it installed.
+func (l *Lab) lockServer(ctx context.Context) error {
+	locks, err := store.Dir("locks")
+	if err != nil {
+		return err
+	}
+	defer l.Log.Step("taking this host's turn on %s", l.Client.Config.Host)()
+	l.unlock, err = store.Lock(ctx, filepath.Join(locks, store.Key(l.Client.Config.Host)))
+	return err
+}
+
+// Clear removes from the user's cluster everything that is marked as Shoal's, whichever run left it.
+func Clear(ctx context.Context, o Options) error {
+	l, err := Open(ctx, o, Needs{})
+	if err != nil {
+		return err
+	}
+	if l.namespaces, err = rig.Sweep(ctx, l.Client); err == nil {
+		err = l.Addons.Adopt(ctx)
+	}
+	return errors.Join(err, l.Close(ctx, false))
 }
 
 // Provide loads images and starts add-ons. What is there already costs nothing.
@@ -254,6 +285,14 @@ func (l *Lab) NewRig(ctx context.Context, name, node string, addons []scenario.A
 	return r, nil
 }
 
+// Destroy removes a case whose rig is closed, with what the add-ons kept for it.
+func (l *Lab) Destroy(ctx context.Context, r *rig.Rig, addons []scenario.Addon) error {
+	if err := r.Destroy(ctx); err != nil {
+		return err
+	}
+	return l.Addons.Dismiss(ctx, addons, r.Namespace)
+}
+
 // Disposable reports whether the cluster is about to be deleted, so that nothing in it needs cleaning up.
 func (l *Lab) Disposable() bool { return l.Kind != nil && !l.Kind.Kept() }
 
@@ -266,6 +305,9 @@ func (l *Lab) Close(ctx context.Context, keep bool) error {
 			err = l.Kind.Keep(l.origin)
 		}
 		return errors.Join(err, l.Kind.Release())
+	}
+	if l.unlock != nil {
+		defer l.unlock()
 	}
 	if keep || l.Version == "" {
 		return nil

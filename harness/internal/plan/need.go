@@ -25,6 +25,7 @@ type Need struct {
 	Optional bool
 	// ReadOnce marks what a running container never sees change: variables, and files mounted by subPath.
 	ReadOnce bool
+	Key      string // where one key is read into a variable
 }
 
 // ClassGroup is the API group of SecretProviderClass.
@@ -55,7 +56,7 @@ type collector struct {
 
 // add notes the object that from names in its field key, if it names one.
 func (c *collector) add(group, kind string, from map[string]any, key string, use Use, readOnce bool) {
-	need := Need{ID{group, kind, c.namespace, kube.Text(from, key)}, use, from["optional"] == true, readOnce}
+	need := Need{ID{group, kind, c.namespace, kube.Text(from, key)}, use, from["optional"] == true, readOnce, kube.Text(from, "key")}
 	if clusterScoped[kind] {
 		need.Namespace = ""
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/helm-shoal/shoal/harness/internal/kube"
 	"github.com/helm-shoal/shoal/harness/internal/render"
@@ -144,6 +145,9 @@ func (d *Decoder) open(source render.Document) (document, error) {
 	}
 	for _, m := range manifests {
 		id := ID{Group: m.GroupVersionKind().Group, Kind: m.GetKind(), Name: cmp.Or(m.GetName(), m.GetGenerateName())}
+		if version := m.GroupVersionKind(); id.Group == "" && version.Version == "v1" && !scheme.Scheme.Recognizes(version) {
+			return doc, fmt.Errorf("apiVersion v1 has no kind %q", id.Kind)
+		}
 		if !clusterScoped[id.Kind] {
 			id.Namespace = cmp.Or(m.GetNamespace(), d.Namespace)
 		}

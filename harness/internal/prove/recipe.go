@@ -1,6 +1,7 @@
 package prove
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -154,6 +155,9 @@ func (g *Generator) recipe(hit check.Hit) recipe {
 
 func (g *Generator) hookRecipe(hit check.Hit) recipe {
 	s, _ := blocked(hit.Object, hit.Need)
+	if hit.Need.Key != "" && hit.Event == "pre-upgrade" {
+		s.Symptom.Text = hit.Need.Name // the key or the whole object may be missing
+	}
 	r := recipe{refutes: pattern{Event: "Started", Of: hit.Object.String()}}
 	op := g.operation(currentChart)
 	op.Background = true
@@ -165,8 +169,8 @@ func (g *Generator) hookRecipe(hit check.Hit) recipe {
 	default:
 		r.steps = []step{g.install(nil), mustSucceed, {Uninstall: &scenario.Operation{Background: true, StubImages: g.StubImages}}}
 	}
-	if hit.Object.Kind == "Pod" && hit.Need.Use == plan.AtAdmission { // the API server refuses it to Helm's face
-		r.steps = append(r.steps, symptom(pattern{Helm: timeline.Failed, Text: hit.Need.Name}, 0))
+	if hit.Refusal != "" || hit.Object.Kind == "Pod" && hit.Need.Use == plan.AtAdmission { // the API server refuses it to Helm's face
+		r.steps = append(r.steps, symptom(pattern{Helm: timeline.Failed, Text: cmp.Or(hit.Refusal, hit.Need.Name)}, 0))
 	} else {
 		r.steps = append(r.steps, s, stillGoing)
 	}

@@ -20,6 +20,7 @@ import (
 type object struct {
 	ref      kube.Ref
 	watch    kube.Ref
+	version  string
 	ofChart  bool              // it is neither the harness's nor made by a controller
 	content  map[string]string // digests of its top-level fields, or of a Secret's keys
 	reported map[string]string // the last status and text of each aspect
@@ -42,8 +43,9 @@ func (r *Recorder) observe(watch kube.Ref, o *kube.Object, deleted, quiet bool) 
 		known.ofChart = !quiet && len(o.GetOwnerReferences()) == 0 && o.GetLabels()[FixtureLabel] == "" && !r.fixtures[known.ref.String()]
 		r.objects[o.GetUID()] = known
 	}
-	if deleted {
+	if known.version = o.GetResourceVersion(); deleted {
 		delete(r.objects, o.GetUID())
+		r.deleted[o.GetUID()] = true
 	}
 	base := timeline.Entry{Type: timeline.State, Object: known.ref.String()}
 	if watch.Kind == "Pod" {
@@ -149,6 +151,7 @@ func (r *Recorder) dropAllBut(watch kube.Ref, alive map[types.UID]bool) {
 	for uid, known := range r.objects {
 		if known.watch == watch && !alive[uid] {
 			delete(r.objects, uid)
+			r.deleted[uid] = true
 			r.Add(timeline.Entry{Type: timeline.State, Object: known.ref.String(), Status: "Deleted"})
 		}
 	}

@@ -29,6 +29,7 @@ type pod struct {
 	owner    string
 	number   int
 	followed map[string]bool // by container ID
+	running  map[string]bool // likewise, as of the last version seen
 }
 
 func (p *pod) entry(t timeline.Type) timeline.Entry {
@@ -77,7 +78,9 @@ func (r *Recorder) podStates(o *kube.Object, state stateFunc, quiet bool) {
 	if typed.Spec.NodeName != "" {
 		state("scheduled", "Scheduled", "", false)
 	}
+	p.running = map[string]bool{}
 	for _, c := range slices.Concat(typed.Status.InitContainerStatuses, typed.Status.ContainerStatuses) {
+		p.running[c.ContainerID] = c.State.Running != nil
 		switch s := c.State; {
 		case s.Running != nil:
 			state(c.Name, "Running", c.Name, false)
@@ -90,7 +93,8 @@ func (r *Recorder) podStates(o *kube.Object, state stateFunc, quiet bool) {
 		if c.ContainerID != "" && !p.followed[c.ContainerID] {
 			p.followed[c.ContainerID] = true
 			if !quiet && typed.Namespace == r.namespace {
-				r.running.Go(func() { r.followLog(p, c.Name) })
+				r.opening++
+				r.running.Go(func() { r.followLog(p, c.Name, c.ContainerID) })
 			}
 		}
 	}
@@ -109,7 +113,7 @@ func (r *Recorder) podStates(o *kube.Object, state stateFunc, quiet bool) {
 	}
 }
 
-func (r *Recorder) followLog(p *pod, container string) {
+func (r *Recorder) followLog(p *pod, container, id string) {
 	var stream io.ReadCloser
 	err := kube.Until(r.ctx, 30*time.Second, func(context.Context) (err error) {
 		stream, err = r.client.CoreV1().Pods(r.namespace).GetLogs(p.name, &corev1.PodLogOptions{Container: container, Follow: true}).Stream(r.ctx)
@@ -118,6 +122,9 @@ func (r *Recorder) followLog(p *pod, container string) {
 		}
 		return err
 	})
+	r.mu.Lock()
+	r.opening--
+	r.mu.Unlock()
 	if err != nil {
 		r.Faultf("cannot read the log of pod %s: %v", p.name, err)
 		return
@@ -134,7 +141,11 @@ func (r *Recorder) followLog(p *pod, container string) {
 		e.Status, e.Text = container, lines.Text()
 		r.Add(e)
 	}
-	if err := lines.Err(); err != nil && r.exists(p.uid) {
+	// The API server ends a log in good order even when the kubelet has gone, so its container must be seen to end too.
+	if err = lines.Err(); err == nil {
+		err = r.await(r.ctx, "its container still runs", func() bool { return !p.running[id] || r.objects[p.uid] == nil })
+	}
+	if err != nil && r.exists(p.uid) {
 		r.Faultf("the log of pod %s broke off, so the record has a gap: %v", p.name, err)
 	}
 }

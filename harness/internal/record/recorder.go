@@ -3,16 +3,11 @@ package record
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strconv"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helm-shoal/shoal/harness/internal/kube"
@@ -32,7 +27,6 @@ type Recorder struct {
 	stop      context.CancelFunc
 	running   sync.WaitGroup
 	current   atomic.Pointer[timeline.Timeline]
-	marks     atomic.Int64
 
 	watchMu sync.Mutex
 	watched map[kube.Ref]*sync.Once
@@ -43,6 +37,8 @@ type Recorder struct {
 	podCount map[string]int                 // by owner
 	early    map[types.UID][]timeline.Entry // events that came before their pod
 	markSeen map[string]bool
+	deleted  map[types.UID]bool
+	opening  int             // logs that are not being read yet
 	fixtures map[string]bool // by Kind/name
 }
 
@@ -51,7 +47,7 @@ func Start(ctx context.Context, client *kube.Client, namespace string) (*Recorde
 	r := &Recorder{
 		client: client, namespace: namespace, watched: map[kube.Ref]*sync.Once{}, objects: map[types.UID]*object{},
 		pods: map[types.UID]*pod{}, podCount: map[string]int{}, early: map[types.UID][]timeline.Entry{}, markSeen: map[string]bool{},
-		fixtures: map[string]bool{},
+		fixtures: map[string]bool{}, deleted: map[types.UID]bool{},
 	}
 	r.ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	r.current.Store(timeline.New())
@@ -113,28 +109,4 @@ func (r *Recorder) MarkFixture(object string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.fixtures[object] = true
-}
-
-const markReason = "ShoalMark"
-
-// Flush returns when every event stored so far is in the timeline. It shows this by sending an event of its own
-// through the same watch, so that "never" is not the silence of a watch that has stalled.
-func (r *Recorder) Flush(ctx context.Context) error {
-	name := "shoal-mark-" + strconv.FormatInt(r.marks.Add(1), 10) + "-" + strconv.FormatInt(time.Now().UnixNano(), 36)
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	if _, err := r.client.CoreV1().Events(r.namespace).Create(ctx, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Name: name}, Reason: markReason, Type: corev1.EventTypeNormal,
-		InvolvedObject: corev1.ObjectReference{Kind: "Namespace", Namespace: r.namespace, Name: r.namespace},
-	}, metav1.CreateOptions{}); err != nil {
-		return err
-	}
-	return kube.Until(ctx, time.Minute, func(context.Context) error {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if !r.markSeen[name] {
-			return errors.New("the watch of events has stalled")
-		}
-		return nil
-	})
 }

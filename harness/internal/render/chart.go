@@ -60,7 +60,7 @@ func (p *renderer) openChart(source *Source, given helm.Values) (*opened, error)
 	render := func(upgrade bool, cluster []Document) ([]Document, error) {
 		rendered, err := run(upgrade, &offline{renderer: p, documents: cluster})
 		if err != nil {
-			return nil, fmt.Errorf("%w\nGive the values that the chart needs with --set or -f, or correct the template", err)
+			return nil, fmt.Errorf("%s\nCorrect the template, or give the values that it needs with --set or -f", ends(err.Error()))
 		}
 		return p.files(slices.Clone(crds), rendered, false)
 	}
@@ -171,6 +171,14 @@ func (p *renderer) engine4(files chartfile.Chart, given helm.Values, apis []stri
 		}
 		return engine4.RenderWithClientProvider(loaded, top, lookup)
 	}, chartutil4.ProcessDependencies(loaded, values)
+}
+
+// ends keeps the place and the cause of an error that has passed through many includes.
+func ends(text string) string {
+	if len(text) <= 1200 {
+		return text
+	}
+	return strings.ToValidUTF8(text[:500]+" … "+text[len(text)-500:], "")
 }
 
 // firstLines keeps an error of many lines readable.

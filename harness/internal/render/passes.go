@@ -101,7 +101,7 @@ var sourceComment = regexp.MustCompile(`(?m)^# Source: (.+?)\r?$`)
 // stream reads the output of `helm template`, whose comments name the templates.
 func (p *renderer) stream(manifests []byte) ([]Document, error) {
 	var documents []Document
-	text, template, line := string(bytes.TrimPrefix(manifests, []byte("\ufeff"))), "", 1
+	text, template, line := lineEnds.Replace(string(bytes.TrimPrefix(manifests, []byte("\ufeff")))), "", 1
 	for _, content := range split(text) {
 		before, after, _ := strings.Cut(text, content)
 		line += strings.Count(before, "\n")
@@ -119,6 +119,8 @@ func (p *renderer) stream(manifests []byte) ([]Document, error) {
 	}
 	return documents, nil
 }
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 var inCRDs = regexp.MustCompile(`(^|/)crds/`)
 

@@ -45,8 +45,9 @@ type lane struct {
 	Spans []span
 	Marks []mark
 
-	rank int
-	open *span // the state that it is in
+	rank   int
+	warned string // the reason of its last warning
+	open   *span  // the state that it is in
 }
 
 // span is a state that lasted. Kind is work, good, wait, bad or hold, and each has a pattern as well as a colour.
@@ -100,6 +101,8 @@ func (l *lane) enter(x int, kind, text, title string) {
 		l.open = &span{X: x, Kind: kind, Label: text, Title: title}
 	}
 }
+
+func (l *lane) stopping() bool { return l.open != nil && l.open.Label == "stopping" }
 
 func (l *lane) mark(x int, kind, title string) {
 	if last := len(l.Marks) - 1; last >= 0 && l.Marks[last].Kind == kind && x-l.Marks[last].X < 3 {
@@ -169,7 +172,8 @@ func (f *figure) place(e timeline.Entry) {
 		f.lane(rankFlux, "Git commits").mark(x, "request", title)
 	case e.Type == timeline.State && kind == "HelmRelease":
 		f.fluxState(x, e, title)
-	case kind == "Pod" && name != "ballast":
+	case e.Object == "Pod/ballast":
+	case kind == "Pod":
 		f.podEntry(x, e, title)
 	case e.Type == timeline.Event && e.Notable():
 		f.lane(rankEvents, "other events").mark(x, "warning", title)
@@ -204,10 +208,15 @@ func (f *figure) podEntry(x int, e timeline.Entry, title string) {
 	case e.Type == timeline.Log:
 		f.lane(rankPods, name).mark(x, "log", title)
 	case e.Type == timeline.Event && e.Notable():
-		f.lane(rankPods, name).mark(x, "warning", title)
-		if l := f.lane(rankPods, name); l.open != nil && l.open.Label == "starting" {
+		l := f.lane(rankPods, name)
+		if l.warned != e.Status { // Kubernetes repeats a warning for as long as it holds
+			l.warned = e.Status
+			l.mark(x, "warning", title)
+		}
+		if l.open != nil && l.open.Label == "starting" {
 			l.enter(x, "bad", e.Status, title)
 		}
+	case e.Type == timeline.State && e.Status == "Ready" && f.lane(rankPods, name).stopping():
 	case e.Type == timeline.State && e.Warning:
 		f.lane(rankPods, name).enter(x, "bad", cmp.Or(map[string]string{"Exited": "crashed"}[e.Status], e.Status), title)
 	case e.Type == timeline.State:

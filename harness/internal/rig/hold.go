@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -36,8 +37,9 @@ type hold struct {
 // Arm sets the hold for the first request that matches it. onSeen, if not nil, is called with the fact that
 // ends the hold, and the request waits for it too.
 func (r *Rig) Arm(ctx context.Context, spec scenario.Hold, onSeen func(timeline.Entry)) error {
+	h := &hold{Hold: spec, onSeen: onSeen}
 	r.mu.Lock()
-	r.hold = &hold{Hold: spec, onSeen: onSeen}
+	r.hold = h
 	r.mu.Unlock()
 	if spec.PodsMeanwhile == nil {
 		return nil
@@ -47,6 +49,7 @@ func (r *Rig) Arm(ctx context.Context, spec scenario.Hold, onSeen func(timeline.
 		ObjectMeta: metav1.ObjectMeta{Name: quotaName, Labels: map[string]string{record.FixtureLabel: "true"}},
 		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: *resource.NewQuantity(int64(*spec.PodsMeanwhile), resource.DecimalSI)}},
 	}, metav1.CreateOptions{}); err != nil {
+		h.lifted.Store(apierrors.IsAlreadyExists(err)) // that one is another hold's
 		return err
 	}
 	return kube.Until(ctx, time.Minute, func(ctx context.Context) error {

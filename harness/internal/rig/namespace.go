@@ -82,12 +82,14 @@ func (r *Rig) Destroy(ctx context.Context) error {
 	return destroy(ctx, r.Client, r.Namespace, custom, outside)
 }
 
-// Sweep destroys the cases that earlier runs kept or were killed in. No other run may be using the cluster.
-func Sweep(ctx context.Context, client *kube.Client) error {
+// Sweep destroys the cases that earlier runs kept or were killed in, and returns their namespaces. No other run may
+// be using the cluster.
+func Sweep(ctx context.Context, client *kube.Client) (swept []string, err error) {
 	namespaces, err := client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{LabelSelector: caseLabel, FieldSelector: "status.phase=Active"})
 	if err != nil {
-		return err
+		return nil, err
 	}
+	err = kube.IgnoreMissing(client.CoreV1().ResourceQuotas(metav1.NamespaceDefault).Delete(ctx, quotaName, metav1.DeleteOptions{})) // of a killed `shoal hold`
 	for _, namespace := range namespaces.Items {
 		var outside []kube.Ref
 		if list := namespace.Annotations[outsideAnnotation]; list != "" {
@@ -95,19 +97,18 @@ func Sweep(ctx context.Context, client *kube.Client) error {
 		}
 		custom, listErr := client.CustomObjects(ctx, namespace.Name)
 		err = errors.Join(err, listErr, destroy(ctx, client, namespace.Name, custom, outside))
+		swept = append(swept, namespace.Name)
 	}
-	return err
+	return swept, err
 }
 
 func destroy(ctx context.Context, client *kube.Client, namespace string, custom, outside []kube.Ref) error {
 	ctx, cancel := context.WithTimeout(ctx, cleanUpLimit)
 	defer cancel()
 	var problems []error
-	// A webhook whose server is being deleted would refuse the rest.
-	for _, ref := range outside {
-		if ref.Group == "admissionregistration.k8s.io" {
-			problems = append(problems, client.Delete(ctx, ref))
-		}
+	// These go before the namespace, which holds the only list of them, and whose deletion a webhook could refuse.
+	for _, ref := range slices.Backward(outside) {
+		problems = append(problems, client.Delete(ctx, ref))
 	}
 	if err := client.CoreV1().Namespaces().Delete(ctx, namespace, metav1.DeleteOptions{}); !apierrors.IsConflict(err) {
 		problems = append(problems, kube.IgnoreMissing(err))
@@ -118,9 +119,6 @@ func destroy(ctx context.Context, client *kube.Client, namespace string, custom,
 	// The operator behind a finalizer may be gone, or in the middle of a long wait.
 	for _, ref := range custom {
 		problems = append(problems, client.Delete(ctx, ref), kube.IgnoreMissing(client.Merge(ctx, ref, `{"metadata":{"finalizers":null}}`)))
-	}
-	for _, ref := range slices.Backward(outside) {
-		problems = append(problems, client.Delete(ctx, ref))
 	}
 	err := errors.Join(problems...)
 	if err == nil {

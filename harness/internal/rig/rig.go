@@ -95,6 +95,12 @@ func (o observer) Before(ctx context.Context, change proxy.Change) {
 		o.Faultf("cannot watch %s: %v", ref, err)
 	}
 	if change.Method != http.MethodDelete {
+		// Noted before it is sent, since a client that is cut off never shows the answer.
+		if o.owned && ref.Namespace != o.Namespace {
+			if existing, err := o.Client.Get(ctx, ref); err == nil && existing == nil {
+				o.noteOutside(ref)
+			}
+		}
 		o.delay(ctx, ref.String())
 	}
 }
@@ -114,9 +120,6 @@ func (o observer) After(change proxy.Change, status int) {
 		e.Text, e.Warning = strconv.Itoa(status)+" "+http.StatusText(status), status != http.StatusNotFound
 	}
 	o.Add(e)
-	if status == http.StatusCreated && ref.Namespace != o.Namespace && o.owned {
-		o.noteOutside(ref)
-	}
 	o.mu.Lock()
 	h := o.hold
 	o.mu.Unlock()

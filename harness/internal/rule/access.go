@@ -31,11 +31,19 @@ func (p *pass) accountsThatMay(release *plan.Release, resources ...string) map[p
 		if found := release.Find(role); len(found) > 0 && !slices.ContainsFunc(found, allows) {
 			continue
 		}
-		for _, subject := range kube.Maps(binding.Fields, "subjects") {
-			accounts[plan.ID{Kind: kube.Text(subject, "kind"), Namespace: cmp.Or(kube.Text(subject, "namespace"), binding.Namespace), Name: kube.Text(subject, "name")}] = true
+		for _, subject := range subjectsOf(binding) {
+			accounts[subject] = true
 		}
 	}
 	return accounts
+}
+
+func subjectsOf(binding *plan.Object) []plan.ID {
+	var subjects []plan.ID
+	for _, s := range kube.Maps(binding.Fields, "subjects") {
+		subjects = append(subjects, plan.ID{Kind: kube.Text(s, "kind"), Namespace: cmp.Or(kube.Text(s, "namespace"), binding.Namespace), Name: kube.Text(s, "name")})
+	}
+	return subjects
 }
 
 // names reports whether a list of a policy holds any of the words, or *.

@@ -35,8 +35,12 @@ func (p *pass) randomKeys(secret *plan.Object) []string {
 		return nil
 	}
 	first, second := content(secret), content(twins[0])
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(first)), func(key string) bool { return first[key] == second[key] })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(first)), func(key string) bool {
+		return first[key] == second[key] || bcrypt.MatchString(first[key]) // a new salt leaves the password as it was
+	})
 }
+
+var bcrypt = regexp.MustCompile(`\$2[aby]\$\d\d\$`)
 
 var regeneratedSecret = Rule{
 	Name: "regenerated-secret", Scenario: "regenerated-secret",

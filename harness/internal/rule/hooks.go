@@ -41,9 +41,12 @@ func (p *pass) checkHook(release *plan.Release, hook *plan.Object, event string)
 		return suppliers[0]
 	})
 	if len(missing) == 0 {
-		return false
+		return p.checkHookSetting(release, hook, event)
 	}
-	when := map[bool]string{true: "has already deleted", false: "has not created yet"}[event == "post-delete"]
+	when := "has not created yet"
+	if other := missing[0]; event == "post-delete" || other.Hook != nil && !other.Runs(event) && !other.Lingers() && event != "pre-install" {
+		when = "has already deleted"
+	}
 	severity, consequence := Error, "Its pod cannot start, and the operation fails at its timeout."
 	if !hook.Awaited() {
 		severity, consequence = Warning, "Its pods cannot start, and any hook that waits for them hangs."
@@ -51,6 +54,38 @@ func (p *pass) checkHook(release *plan.Release, hook *plan.Object, event string)
 	hit := p.hit(severity, hook, "The %s hook %s needs %s, which Helm %s at that point. %s", event, hook, list(missing), when, consequence)
 	hit.Others, hit.Need, hit.Event = missing, first, event
 	return true
+}
+
+// checkHookSetting finds what a hook lacks beyond the objects that its pod names.
+func (p *pass) checkHookSetting(release *plan.Release, hook *plan.Object, event string) bool {
+	if namespace := release.FindOrdinary(plan.ID{Kind: "Namespace", Name: hook.Namespace}); event == "pre-install" && namespace != nil && hook.Namespace != release.Namespace {
+		hit := p.hit(Error, hook, "The %s hook %s is in %s, which Helm has not created yet at that point. The first install fails.", event, hook, namespace)
+		hit.Others, hit.Event, hit.Refusal = []*plan.Object{namespace}, event, hook.Namespace+"*not found"
+		return true
+	}
+	for _, need := range hook.Needs {
+		if event != "pre-upgrade" || p.Previous == nil || need.Key == "" || need.Optional || len(release.Find(need.ID)) != 1 {
+			continue
+		}
+		old, now := p.Previous.FindOrdinary(need.ID), release.FindOrdinary(need.ID)
+		if old == nil || now == nil {
+			continue
+		}
+		if _, had := content(old)[need.Key]; !had && content(now)[need.Key] != "" {
+			hit := p.hit(Error, hook, "The %s hook %s needs the key %s of %s, which is new in this revision and so not there yet. Its pod cannot "+
+				"start, and the upgrade fails at its timeout.", event, hook, need.Key, now)
+			hit.Others, hit.Event, hit.Need = []*plan.Object{now}, event, need
+			return true
+		}
+	}
+	if event == "pre-install" && hook.Awaited() {
+		for _, binding := range ofKind(release.Ordinary, "RoleBinding", "ClusterRoleBinding") {
+			if slices.Contains(subjectsOf(binding), accountOf(hook)) {
+				p.skip("hook-needs-resource: whether the hook %s needs the rights of %s, which comes after it", hook, binding)
+			}
+		}
+	}
+	return false
 }
 
 // precedes reports whether this same operation provides the supplier before it runs the hook.

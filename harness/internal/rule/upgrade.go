@@ -1,10 +1,15 @@
 package rule
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/helm-shoal/shoal/harness/internal/kube"
 	"github.com/helm-shoal/shoal/harness/internal/plan"
@@ -34,14 +39,17 @@ var frozenFields = map[string][]frozen{
 }
 
 var immutableField = Rule{
-	Name: "immutable-field", Scenario: "immutable-field", needsPrevious: true,
+	Name: "immutable-field", Scenario: "immutable-field",
 	Summary: "An upgrade changes a field that cannot be changed",
 	Remedy: "Keep the field stable: no version in a selector or a claim template. Give a Job a name that changes with the revision, at the cost " +
 		"of running it on every upgrade. Otherwise delete the object first, which interrupts it.",
 	find: func(p *pass) {
+		if p.Previous == nil {
+			p.skip("immutable-field, against another version: give the previous chart with --from")
+		}
 		for _, o := range p.Upgrade.Ordinary {
-			old := p.Previous.FindOrdinary(o.ID)
-			if old == nil || strings.Contains(o.Group, ".") && !strings.HasSuffix(o.Group, ".k8s.io") {
+			old := cmp.Or(p.Previous, p.Install).FindOrdinary(o.ID) // a chart can differ from itself, by its revision or by chance
+			if old == nil || old == o || strings.Contains(o.Group, ".") && !strings.HasSuffix(o.Group, ".k8s.io") {
 				continue
 			}
 			fields, refusal := frozenChanges(old, o)
@@ -86,6 +94,10 @@ func frozenChanges(old, o *plan.Object) (fields []string, refusal string) {
 		kube.Text(old.Fields, "spec", "type") != "ExternalName" {
 		fields, refusal = append(fields, "spec.clusterIP"), "may not change"
 	}
+	if size := []string{"spec", "resources", "requests", "storage"}; o.Kind == "PersistentVolumeClaim" &&
+		quantity(kube.Field(o.Fields, size...)) < quantity(kube.Field(old.Fields, size...)) {
+		fields, refusal = append(fields, "the size, to less,"), "less than"
+	}
 	if old.Fields["immutable"] == true && !maps.Equal(content(old), content(o)) {
 		fields = append(fields, "data")
 	}
@@ -98,12 +110,31 @@ var serverDefaults = map[string]string{
 	"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File", "apiVersion": "v1", "kind": "PersistentVolumeClaim",
 }
 
+// quantities spells each amount in one way, as the API server compares them by value.
+func quantities(amounts map[string]any) map[string]any {
+	spelt := map[string]any{}
+	for name, amount := range amounts {
+		if spelt[name] = amount; amount != nil {
+			spelt[name] = quantity(amount)
+		}
+	}
+	return spelt
+}
+
+func quantity(amount any) float64 {
+	parsed, _ := resource.ParseQuantity(fmt.Sprint(amount)) // the API server refuses a malformed one
+	return math.Round(parsed.AsApproximateFloat64() * 1000)
+}
+
 // normal drops what is empty or a default, which the API server does not tell from what is absent.
 func normal(value any) any {
 	switch v := value.(type) {
 	case map[string]any:
 		kept := map[string]any{}
 		for key, field := range v {
+			if key == "requests" || key == "limits" {
+				field = quantities(kube.Map(v, key))
+			}
 			if field = normal(field); field != nil && (serverDefaults[key] == "" || field != serverDefaults[key]) {
 				kept[key] = field
 			}
@@ -135,6 +166,11 @@ var deletedOnUpgrade = Rule{
 	Remedy: "First release a version that adds helm.sh/resource-policy: keep to the object, at the cost of one more upgrade and of an " +
 		"object that Helm no longer removes. A hook must also not delete it before it runs. Or give the new object another name.",
 	find: func(p *pass) {
+		for _, o := range p.Upgrade.Ordinary {
+			if old := p.Previous.Find(o.ID); len(old) > 0 && p.Previous.FindOrdinary(o.ID) == nil && (old[0].InCRDs || old[0].Lingers()) {
+				p.skip("whether Helm can adopt %s, which the previous release did not manage; the upgrade may need --take-ownership", o)
+			}
+		}
 		for _, old := range p.Previous.Ordinary {
 			if old.Kept() || old.Awaited() || p.Upgrade.FindOrdinary(old.ID) != nil {
 				continue

@@ -27,7 +27,11 @@ var webhookNotReady = Rule{
 			refused := where(p.Install.Ordinary, func(o *plan.Object) bool {
 				return o.Batch > config.Batch && slices.ContainsFunc(webhooks, func(w map[string]any) bool { return intercepts(w, o, crds[kindOf(o)]) })
 			})
-			if len(refused) > 0 {
+			if server := p.blockedServer(webhooks); server != nil {
+				hit := p.hit(Warning, config, "%s must admit the pods of %s, which serves it. Once it is registered and no such pod runs, "+
+					"none can be created.", config, server)
+				hit.Others, hit.Refusal, hit.Guessed = []*plan.Object{server}, "failed calling webhook", true
+			} else if len(refused) > 0 {
 				hit := p.hit(Warning, config, "Helm registers %s and at once sends %s, which it must admit. Its server is part of the same release "+
 					"and is unlikely to be ready, so the install fails with \"failed calling webhook\".", config, list(refused))
 				hit.Others, hit.Refusal, hit.Guessed = refused, "failed calling webhook", true
@@ -36,10 +40,27 @@ var webhookNotReady = Rule{
 	},
 }
 
-func (p *pass) servedHereAndClosed(config *plan.Object, webhook map[string]any) bool {
+// blockedServer finds the workload behind a webhook whose own pods the webhook intercepts.
+func (p *pass) blockedServer(webhooks []map[string]any) *plan.Object {
+	for _, w := range webhooks {
+		selector := map[string]any{"matchLabels": kube.Map(p.serviceOf(w).Fields, "spec", "selector")}
+		for _, o := range where(p.Install.Ordinary, longLived) {
+			pod := &plan.Object{ID: plan.ID{Kind: "Pod", Namespace: o.Namespace}, Fields: o.PodTemplate()}
+			if selects(selector, pod.Manifest().GetLabels()) && intercepts(w, pod, nil) {
+				return o
+			}
+		}
+	}
+	return nil
+}
+
+func (p *pass) serviceOf(webhook map[string]any) *plan.Object {
 	service := kube.Map(webhook, "clientConfig", "service")
-	if webhook["failurePolicy"] == "Ignore" ||
-		p.Install.FindOrdinary(plan.ID{Kind: "Service", Namespace: kube.Text(service, "namespace"), Name: kube.Text(service, "name")}) == nil {
+	return p.Install.FindOrdinary(plan.ID{Kind: "Service", Namespace: kube.Text(service, "namespace"), Name: kube.Text(service, "name")})
+}
+
+func (p *pass) servedHereAndClosed(config *plan.Object, webhook map[string]any) bool {
+	if webhook["failurePolicy"] == "Ignore" || p.serviceOf(webhook) == nil {
 		return false
 	}
 	if len(kube.Maps(webhook, "matchConditions")) > 0 {
@@ -60,8 +81,11 @@ func intercepts(webhook map[string]any, o, crd *plan.Object) bool {
 	}) {
 		return false
 	}
-	// Helm adds this label to every object, and Kubernetes the other to every namespace.
-	own := labels.Merge(o.Manifest().GetLabels(), labels.Set{"app.kubernetes.io/managed-by": "Helm"})
+	// Helm adds this label to every object that it sends, and Kubernetes the other to every namespace.
+	own := o.Manifest().GetLabels()
+	if o.Name != "" {
+		own = labels.Merge(own, labels.Set{"app.kubernetes.io/managed-by": "Helm"})
+	}
 	return selects(kube.Map(webhook, "objectSelector"), own) &&
 		(o.Namespace == "" || selects(kube.Map(webhook, "namespaceSelector"), labels.Set{"kubernetes.io/metadata.name": o.Namespace}))
 }

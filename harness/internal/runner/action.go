@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/helm-shoal/shoal/harness/internal/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/child"
 	"github.com/helm-shoal/shoal/harness/internal/gitops"
 	"github.com/helm-shoal/shoal/harness/internal/helm"
 	"github.com/helm-shoal/shoal/harness/internal/image"
@@ -109,6 +111,8 @@ func (s *stage) helm(ctx context.Context, i int) error {
 			tell("killed", err.Error())
 		case limited.Err() != nil:
 			s.rig.Faultf("Helm did not return within %s of its timeout", overtime)
+		case errors.As(err, new(*child.Crash)):
+			s.rig.Faultf("the Helm client could not run: %v", err)
 		case err != nil:
 			tell(timeline.Failed, err.Error())
 		default:
@@ -124,6 +128,8 @@ func (s *stage) helm(ctx context.Context, i int) error {
 	return nil
 }
 
+var kindLine = regexp.MustCompile(`(?m)^kind: *["']?(\w+)`)
+
 func (s *stage) commit(ctx context.Context, commit *scenario.Commit) (err error) {
 	release := gitops.Release{Name: commit.Release, Timeout: commit.Timeout.Or(defaultTimeout)}
 	message, built := "remove "+commit.Release, ""
@@ -134,6 +140,14 @@ func (s *stage) commit(ctx context.Context, commit *scenario.Commit) (err error)
 			return err
 		}
 		message, built = commit.Chart, commit.Release
+		// Flux does not pass the proxy, which would start these watches.
+		for _, f := range release.Chart {
+			for _, match := range kindLine.FindAllSubmatch(f.Data, -1) {
+				if err := s.watchKind(string(match[1])); err != nil {
+					return err
+				}
+			}
+		}
 	}
 	// A new timeout and a new chart reach helm-controller by different ways, and it would act on whichever came first.
 	if s.git.Retimes(release) {

@@ -88,7 +88,13 @@ func (r *Runner) Run(ctx context.Context, jobs []Job, report Report) error {
 	slices.SortStableFunc(pending, func(a, b Job) int { return rank(a) - rank(b) })
 	var cases sync.WaitGroup
 	for len(pending) > 0 {
-		s, evicted := r.admit(&pending)
+		s, evicted := r.admit(work, &pending)
+		if s == nil { // the run is over, and what is left only has to be reported
+			for _, job := range pending {
+				r.runCase(work, &slot{Job: job}, tell)
+			}
+			break
+		}
 		cases.Go(func() {
 			defer r.release(s)
 			for _, old := range evicted {
@@ -99,7 +105,7 @@ func (r *Runner) Run(ctx context.Context, jobs []Job, report Report) error {
 		})
 	}
 	cases.Wait()
-	return errors.Join(reportErr, ctx.Err())
+	return errors.Join(reportErr, r.lostBecause(), ctx.Err())
 }
 
 func rank(j Job) int {
@@ -119,14 +125,14 @@ func conflicts(a, b *slot) bool {
 }
 
 // admit waits until a pending job can start, and takes it off the list. It also returns the kept cases that must
-// be destroyed first.
-func (r *Runner) admit(pending *[]Job) (admitted *slot, evicted []*slot) {
+// be destroyed first. Once ctx has ended it admits none.
+func (r *Runner) admit(ctx context.Context, pending *[]Job) (admitted *slot, evicted []*slot) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.changed == nil {
 		r.changed = sync.NewCond(&r.mu)
 	}
-	for ; ; r.changed.Wait() {
+	for ; ctx.Err() == nil; r.changed.Wait() {
 		for i := 0; i < len(*pending) && len(r.running) < max(1, r.Parallel); i++ {
 			s := r.place((*pending)[i])
 			if s == nil {
@@ -142,6 +148,7 @@ func (r *Runner) admit(pending *[]Job) (admitted *slot, evicted []*slot) {
 			return s, evicted
 		}
 	}
+	return nil, nil
 }
 
 // place finds the job a node on which it disturbs no running case, and prefers one with no kept case in the way.
@@ -194,20 +201,21 @@ func (r *Runner) dispose(ctx context.Context, s *slot, wrong bool) {
 
 // destroy ends the run if it fails, since what is left would disturb later cases.
 func (r *Runner) destroy(ctx context.Context, s *slot) {
-	if r.lostBecause() != nil {
-		return
-	}
 	// An API server that is restarting gets time to come back.
-	if err := kube.Until(context.WithoutCancel(ctx), r.patience(ctx), s.rig.Destroy); err != nil {
+	if err := kube.Until(context.WithoutCancel(ctx), r.patience(ctx), func(ctx context.Context) error {
+		return r.Lab.Destroy(ctx, s.rig, s.Addons())
+	}); err != nil {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.lost = fmt.Errorf("the cluster was lost: %w", err)
+		r.lost = fmt.Errorf("a case could not be cleaned up, so no more can run: %w", err)
 		r.Lab.Log.Printf("%v", r.lost)
 	}
 }
 
 func (r *Runner) patience(ctx context.Context) time.Duration {
-	if ctx.Err() != nil || r.Lab.Kind != nil && !r.Lab.Kind.Running(ctx) {
+	if r.Lab.Kind != nil && !r.Lab.Kind.Running(context.WithoutCancel(ctx)) {
+		return time.Second
+	} else if r.lostBecause() != nil {
 		return 15 * time.Second
 	}
 	return 2 * time.Minute

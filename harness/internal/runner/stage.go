@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/helm-shoal/shoal/harness/internal/kube"
 	"github.com/helm-shoal/shoal/harness/internal/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/verdict"
@@ -58,7 +60,9 @@ func (c *session) runPart(ctx context.Context, part scenario.Part) (verdict.Outc
 	}
 
 	outcome := verdict.Judge(s.Part, s.held, entries)
-	if outcome.Verdict == verdict.Failed || outcome.Verdict == verdict.NotReproduced {
+	// A log that a dead node no longer sends is as silent as a clean one.
+	reliesOnSilence := slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Never != nil && step.Never.Log != "" })
+	if outcome.Verdict == verdict.Failed || outcome.Verdict == verdict.NotReproduced || outcome.Verdict.AsExpected() && reliesOnSilence && ctx.Err() == nil {
 		if err := c.runner.Lab.Sound(ctx, start, c.Addons()); err != nil {
 			entries = append(entries, timeline.Entry{At: entries[len(entries)-1].At, Type: timeline.Fault, Text: err.Error(), Warning: true})
 			outcome = verdict.Judge(s.Part, s.held, entries)
@@ -77,6 +81,9 @@ func (s *stage) prepare(ctx context.Context) (err error) {
 		s.Steps = nil
 		return err
 	}
+	if err := s.watchNamedKinds(); err != nil {
+		return err
+	}
 	if s.needsLane() {
 		s.background.Go(func() { s.sampleCPU(ctx) })
 	}
@@ -93,6 +100,41 @@ func (s *stage) prepare(ctx context.Context) (err error) {
 			s.pause()
 		}
 	})
+}
+
+// watchNamedKinds records the kinds that expectations speak of, even if a controller and not Helm creates their objects.
+func (s *stage) watchNamedKinds() error {
+	var patterns []timeline.Pattern
+	if s.Hold != nil {
+		patterns = slices.Clone(s.Hold.Until)
+	}
+	for _, step := range s.Steps {
+		if check := step.Check(); check != nil {
+			if patterns = append(patterns, check.Pattern); check.Before != nil {
+				patterns = append(patterns, *check.Before)
+			}
+		}
+	}
+	for _, p := range patterns {
+		if kind, _, _ := strings.Cut(p.Of, "/"); p.State != "" && kind != "" && !strings.Contains(kind, "*") {
+			if err := s.watchKind(kind); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// watchKind leaves to the proxy a kind that is cluster-wide, or whose CRD is not there yet.
+func (s *stage) watchKind(kind string) error {
+	t, err := s.rig.TypeNamed(kind)
+	if err == nil && t.Namespaced {
+		err = s.rig.Watch(kube.Ref{Type: t, Namespace: s.rig.Namespace})
+	}
+	if errors.Is(err, kube.ErrUnknownType) {
+		return nil
+	}
+	return kube.IgnoreMissing(err)
 }
 
 func (s *stage) lastSymptom() int {
@@ -158,7 +200,7 @@ func (s *stage) check(ctx context.Context, i int) error {
 		}
 	} else if !s.timeline.Await(waiting, settled) {
 		// What was not seen may be missing only because the watch is behind.
-		return s.rig.Flush(ctx)
+		return s.rig.Flush(ctx, check.Pattern)
 	}
 	if i == s.lastSymptom() && slices.ContainsFunc(s.timeline.Entries(), check.Matches) {
 		s.pause()

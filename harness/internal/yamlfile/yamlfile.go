@@ -141,6 +141,12 @@ func (f *File) addYAML(message string) {
 			wanted = "a list"
 		}
 		found := cmp.Or(map[string]string{"map": "a mapping", "seq": "a list"}[m[1]], strings.TrimSpace(m[2]))
+		if m[1] == "str" {
+			found = "the text " + found
+			if m[3] == "int" || m[3] == "bool" {
+				wanted += ", without quotes"
+			}
+		}
 		text = "expected " + wanted + ", found " + found
 	}
 	if strings.Contains(text, "cannot start any token") || strings.Contains(text, "tab character") {

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/cobra"
+
+	"github.com/helm-shoal/shoal/harness/internal/proc"
+	"github.com/helm-shoal/shoal/harness/internal/scenario"
+)
+
+var update = flag.Bool("update", false, "write docs/cli.md again")
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"shoal": func() { os.Exit(Main()) }})
+}
+
+func TestScripts(t *testing.T) {
+	root, err := filepath.Abs("../../..")
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("ROOT", root)
+			env.Setenv("SHOAL_CACHE", filepath.Join(env.WorkDir, ".cache"))
+			env.Setenv("DOCKER_HOST", "unix://"+filepath.Join(env.WorkDir, "no-engine.sock"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+	})
+}
+
+// exits CODE ARG... runs shoal and checks its exit code.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	if exit, failed := ts.Exec("shoal", args[1:]...).(interface{ ExitCode() int }); failed {
+		code = exit.ExitCode()
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+func TestEveryLessonReplaysFromAnEmptyFolderWithNoEngine(t *testing.T) {
+	for _, name := range scenario.BuiltInNames() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			g := NewWithT(t)
+			cmd := proc.Command(t.Context(), "shoal", "demo", name, "--replay", "--auto")
+			cmd.Dir, cmd.Env = t.TempDir(), []string{}
+			out, err := proc.Output(cmd)
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(out).To(MatchRegexp(`(?s)This is a recording.*1/8  The story.*moment of failure.*Verdict: reproduced.*Verdict: passed.*8/8  What it costs`))
+			g.Expect(out).NotTo(MatchRegexp("\x1b|.{81}"), "no colour in a pipe, and 80 columns")
+			g.Expect(os.ReadDir(cmd.Dir)).To(BeEmpty())
+		})
+	}
+}
+
+func TestReferenceIsCurrent(t *testing.T) {
+	const path = "../../../docs/cli.md"
+	g := NewWithT(t)
+	var b strings.Builder
+	b.WriteString("# Commands\n\nGenerated from `--help` by `make generate`.\n")
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		g.Expect(cmd.Example).NotTo(BeEmpty(), "%s needs an example", cmd.CommandPath())
+		if cmd.Parent() != nil && cmd.Parent().Name() == "completion" {
+			return
+		}
+		about := cmd.Long
+		if about == "" {
+			about = cmd.Short + "."
+		}
+		fmt.Fprintf(&b, "\n## %s\n\n```text\n%s\n\n%s```\n", cmd.CommandPath(), strings.TrimSpace(about), cmd.UsageString())
+		for _, sub := range cmd.Commands() {
+			visit(sub)
+		}
+	}
+	visit(newRoot())
+	if *update {
+		g.Expect(os.WriteFile(path, []byte(b.String()), 0o644)).To(Succeed())
+	}
+	g.Expect(os.ReadFile(path)).To(BeEquivalentTo(b.String()), "run make generate")
+}

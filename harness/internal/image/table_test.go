@@ -1,0 +1,36 @@
+package image
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+func TestEveryProgramIsPinned(t *testing.T) {
+	g := NewWithT(t)
+	for name, p := range programs {
+		g.Expect(string(p.sources()["go.mod"])).To(ContainSubstring(p.module+" v"), name)
+		g.Expect(string(p.sources()["go.sum"])).To(ContainSubstring(p.module+" v"), name)
+	}
+	g.Expect(programs["helper"].sources()).To(And(HaveKey("helper/main.go"), Not(HaveKey("helper/azure_test.go"))))
+	// A published image and its stand-in must be the same release.
+	for _, s := range specs {
+		if s.program != nil && s.program.module != "" {
+			tag := s.published[strings.LastIndex(s.published, ":")+1:]
+			g.Expect(string(s.program.sources()["go.mod"])).To(ContainSubstring(s.program.module+" "+tag+"\n"), s.name)
+		}
+	}
+}
+
+func TestTheSourcesDifferOnlyInReferences(t *testing.T) {
+	g := NewWithT(t)
+	manifest := []byte("a: " + Busybox + "\nb: " + Helper + "\nc: example.com/own:1\n")
+	for table, want := range map[Table]string{
+		{Source: Published}:                        `^a: docker.io/library/busybox:1.37.0\nb: shoal.local/helper:\w{12}\nc: example.com/own:1\n$`,
+		{Source: FromSource}:                       `^a: shoal.local/busybox:\w{12}\nb: shoal.local/helper:\w{12}\nc: example.com/own:1\n$`,
+		{Source: Published, Registry: "r:5000/x/"}: `^a: r:5000/x/busybox:1.37.0\nb: r:5000/x/helper:\w{12}\nc: example.com/own:1\n$`,
+	} {
+		g.Expect(string(table.Rewrite(manifest))).To(MatchRegexp(want))
+	}
+}
