@@ -7,6 +7,7 @@ SHOAL := bin/shoal
 TOOLS := bin/tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.12.2
 ACTIONLINT := $(TOOLS)/actionlint-v1.7.12
+HELM := $(TOOLS)/helm
 INCIDENTS := mount-race cpu-deadlock job-ordering
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # Sets SHOAL_IMAGES to what a command behind the wrapper would get, for the commands that need the network.
@@ -57,11 +58,8 @@ else
 	$(ENGINE) $(SHOAL) demo $(ARGS)
 endif
 
-bench: build ## Measure Shoal against its baselines, and write results/bench.json
-	$(OUTSIDE) $(SHOAL) images $(INCIDENTS) >/dev/null
-	harness/hack/bench-tools $(TOOLS)
-	go build -o bin/bench ./harness/internal/bench
-	PATH=$(CURDIR)/$(TOOLS):$$PATH $(ENGINE) bin/bench $(ARGS)
+bench: build $(HELM) ## Measure `shoal check` against `helm template` into results/bench.json; ARGS are further charts
+	go run ./harness/internal/bench -shoal $(SHOAL) -helm $(HELM) $(ARGS)
 
 down: build ## Delete kept clusters
 	$(ENGINE) $(SHOAL) down
@@ -84,6 +82,11 @@ dist: ## Build archives and their checksums into dist/
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/$(TOOLS) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(lastword $(subst -, ,$@))
 	mv $(TOOLS)/golangci-lint $@
+
+# The release of Helm 3 that Shoal links, with the same versions of everything under it.
+$(HELM): go.mod
+	mkdir -p $(TOOLS) && cp go.mod $(TOOLS)/helm.mod && cp go.sum $(TOOLS)/helm.sum
+	go build -mod=mod -modfile $(TOOLS)/helm.mod -o $@ helm.sh/helm/v3/cmd/helm
 
 $(ACTIONLINT):
 	GOBIN=$(CURDIR)/$(TOOLS) go install github.com/rhysd/actionlint/cmd/actionlint@$(lastword $(subst -, ,$@))

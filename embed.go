@@ -5,5 +5,5 @@ import "embed"
 
 // Files holds the built-in charts, the built-in scenarios and the recorded run, under their paths in the repository.
 //
-//go:embed all:charts all:scenarios all:results/reference
+//go:embed all:charts all:scenarios results/reference/results.json results/reference/cases-*
 var Files embed.FS

@@ -37,14 +37,14 @@ func browse(t *testing.T, path string) (context.Context, func() []string) {
 	t.Cleanup(cancel)
 	var mu sync.Mutex
 	var requests []string
-	chromedp.ListenTarget(ctx, func(event any) {
+	NewWithT(t).Expect(chromedp.Listen(ctx, func(event any) {
 		if sent, ok := event.(*network.EventRequestWillBeSent); ok && !strings.HasPrefix(sent.Request.URL, "data:") {
 			mu.Lock()
 			defer mu.Unlock()
 			requests = append(requests, sent.Request.URL)
 		}
-	})
-	NewWithT(t).Expect(chromedp.Run(ctx, chromedp.EmulateViewport(1400, 900), chromedp.Navigate("file://"+path))).To(Succeed())
+	})).To(Succeed())
+	NewWithT(t).Expect(chromedp.Do(ctx, chromedp.EmulateViewport(1400, 900), chromedp.Navigate("file://"+path))).To(Succeed())
 	return ctx, func() []string {
 		mu.Lock()
 		defer mu.Unlock()
@@ -52,9 +52,8 @@ func browse(t *testing.T, path string) (context.Context, func() []string) {
 	}
 }
 
-func evaluate[T any](ctx context.Context, script string) (value T, err error) {
-	err = chromedp.Run(ctx, chromedp.Evaluate(script, &value))
-	return value, err
+func evaluate[T any](ctx context.Context, script string) (T, error) {
+	return chromedp.Run(ctx, chromedp.Evaluate[T](script))
 }
 
 func TestThePageOfTheRecordedRun(t *testing.T) {
@@ -76,7 +75,7 @@ func TestThePageOfTheRecordedRun(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(texts("#scenario-job-ordering .pair > :last-child .axis")).To(And(Not(BeEmpty()), Equal(naive)), "one time scale")
 
-	g.Expect(chromedp.Run(ctx, chromedp.Focus("details.case > summary", chromedp.ByQuery), chromedp.KeyEvent(kb.Enter), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Enter))).To(Succeed())
+	g.Expect(chromedp.Do(ctx, chromedp.Focus("details.case > summary"), chromedp.KeyEvent(kb.Enter), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Enter))).To(Succeed())
 	g.Expect(texts("details[open] > details[open] .decisive-row")).To(HaveLen(1), "the keyboard reaches a case's entries")
 
 	const background = `getComputedStyle(document.body).backgroundColor`

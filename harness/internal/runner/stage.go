@@ -221,8 +221,15 @@ func (s *stage) probeUntil(ctx context.Context, timeUp <-chan struct{}, i int, s
 			last = e.String()
 			s.timeline.Add(e)
 		}
-		if settled(s.timeline.Entries()) {
+		entries, changed := s.timeline.Snapshot()
+		if settled(entries) {
 			return nil
+		}
+		// Most answers change along with something that is watched.
+		select {
+		case <-changed:
+		case <-timeUp:
+		case <-time.After(4 * probeInterval):
 		}
 		select {
 		case <-timeUp:

@@ -1,0 +1,73 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/helm-shoal/shoal/harness/internal/kube"
+)
+
+func TestASignalDuringClusterCreation(t *testing.T) {
+	for name, stop := range map[string]func(*process){
+		"Ctrl-C":  func(p *process) { p.signal(syscall.SIGINT) },
+		"SIGTERM": func(p *process) { p.Expect(p.cmd.Process.Signal(syscall.SIGTERM)).To(Succeed()) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := start(t, "run", "mount-race/naive")
+			containers := containersOf(t, p.cluster())
+			p.Eventually(containers, patience, "200ms").ShouldNot(BeEmpty())
+			stop(p)
+			p.Expect(p.exits(130).results()).To(And(HaveField("Interrupted", true), HaveField("Cases", BeEmpty())))
+			p.Expect(containers()).To(BeEmpty())
+		})
+	}
+}
+
+func TestDownClearsWhatSIGKILLLeft(t *testing.T) {
+	p := start(t, "run", "mount-race/naive")
+	containers := containersOf(t, p.cluster())
+	p.Eventually(containers, patience, "200ms").ShouldNot(BeEmpty())
+	p.signal(syscall.SIGKILL).wait()
+	p.Expect(containers()).NotTo(BeEmpty())
+	start(t, "down").exits(0)
+	p.Expect(containers()).To(BeEmpty())
+}
+
+// kept is a cluster of `shoal up`.
+type kept struct {
+	node, kubeconfig string
+	client           *kube.Client
+}
+
+// These share a cluster, to save time. The first needs it bare, and the last destroys it.
+func TestOnOneCluster(t *testing.T) {
+	up := start(t, "up").exits(0)
+	k := kept{node: up.cluster() + "-control-plane", kubeconfig: strings.TrimSpace(string(up.stdout.Contents()))}
+	var err error
+	k.client, err = kube.Connect(k.kubeconfig)
+	up.Expect(err).NotTo(HaveOccurred())
+
+	t.Run("as the user's own, it pulls from a registry and is left as it was found", k.asExistingCluster)
+	t.Run("the fixed chart in the naive slot", fixedChartInTheNaiveSlot)
+	t.Run("the naive chart in a fix's slot", naiveChartInAFixSlot)
+	t.Run("an image that does not exist", missingImage)
+	t.Run("no Secret's value is in the results", secretsAreHidden)
+	t.Run("two shards are one run", shards)
+	t.Run("hold delays a command of the user's", k.hold)
+	t.Run("check and capacity read it", k.preflight)
+	t.Run("prove", proofs)
+	t.Run("a full disk", fullDisk)
+	t.Run("Ctrl-C in mid-case", k.interrupted)
+	t.Run("the next run clears what SIGKILL left", k.killed)
+	t.Run("two runs at once", twoRuns)
+	t.Run("the API server restarts in mid-case", k.apiServerRestarts)
+	t.Run("the node is killed in mid-case", k.nodeKilled)
+
+	start(t, "down").exits(0)
+	up.Expect(containersOf(t, k.node)()).To(BeEmpty())
+}

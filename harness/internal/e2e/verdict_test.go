@@ -1,0 +1,126 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/helm-shoal/shoal/harness/internal/check"
+	"github.com/helm-shoal/shoal/harness/internal/results"
+)
+
+func fixedChartInTheNaiveSlot(t *testing.T) {
+	scenario, _ := mountRace(t, map[string]string{"naive": "hook"})
+	p := start(t, "run", scenario+"/naive").exits(1)
+	p.Expect(p.verdicts()).To(ConsistOf("naive not-reproduced"))
+}
+
+func naiveChartInAFixSlot(t *testing.T) {
+	scenario, _ := mountRace(t, map[string]string{"hook": "naive"})
+	p := start(t, "run", scenario+"/hook", "--stage", "install").exits(1)
+	p.Expect(p.verdicts()).To(ConsistOf("hook failed"))
+	diagnostics := filepath.Join(p.out, p.results().Cases[0].Diagnostics)
+	p.Expect(os.ReadFile(filepath.Join(diagnostics, "events.txt"))).To(ContainSubstring("FailedMount"))
+	p.Expect(os.ReadFile(filepath.Join(diagnostics, "history.txt"))).To(ContainSubstring("pending-install"))
+}
+
+func missingImage(t *testing.T) {
+	scenario, charts := mountRace(t, nil)
+	values := "{image: 'localhost:1/no-such-image:1', secret: password, provider: shoal}"
+	NewWithT(t).Expect(os.WriteFile(filepath.Join(charts, "naive/values.yaml"), []byte(values), 0o600)).To(Succeed())
+	p := start(t, "run", scenario+"/naive").exits(3)
+	p.Expect(p.results().Cases).To(ConsistOf(And(HaveField("Verdict", BeEquivalentTo("error")), HaveField("Cause", HavePrefix("an image is missing")))))
+}
+
+const chartYAML = "{apiVersion: v2, name: sample, version: 1.0.0}"
+
+// The pod prints the Secret in every way it can, and the case fails, so that its diagnostics are written too.
+func secretsAreHidden(t *testing.T) {
+	const secret = "Tr0ub4dor-and-three"
+	p := start(t, "run", "--helm", "3,4", writeFiles(t, map[string]string{
+		"leaky/Chart.yaml": chartYAML,
+		"leaky/templates/all.yaml": `
+apiVersion: v1
+kind: Secret
+metadata: {name: s}
+stringData: {P: {{ .Values.password }} }
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: p}
+spec:
+  restartPolicy: Never
+  containers:
+    - name: c
+      image: docker.io/library/busybox:1.37.0
+      command: [sh, -c, 'echo "plain $P"; printf %s "$P" | base64; echo "user:$P" | base64; echo "last $P"']
+      envFrom: [{secretRef: {name: s}}]
+`,
+		"scenario.yaml": `{formatVersion: 1, name: leak, variants: [{name: leaky, role: control, steps: [
+			{install: {set: {password: ` + secret + `}}}, {expect: {state: Running, of: Pod/never}}, {never: {log: last}}]}]}`,
+	})).exits(1)
+	all := string(p.stdout.Contents()) + string(p.stderr.Contents())
+	p.Expect(filepath.WalkDir(p.out, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			var data []byte
+			data, err = os.ReadFile(path)
+			all += string(data)
+		}
+		return err
+	})).To(Succeed())
+	p.Expect(all).To(ContainSubstring("plain [redacted]"))
+	for _, form := range []string{secret, base64.RawStdEncoding.EncodeToString([]byte(secret)), base64.StdEncoding.EncodeToString([]byte("user:" + secret))[8:24]} {
+		p.Expect(all).NotTo(ContainSubstring(form))
+	}
+}
+
+func shards(t *testing.T) {
+	run := func(more ...string) *process {
+		return start(t, append([]string{"run", "crd-with-resource", "--helm", "3,4", "--stage", "install"}, more...)...).exits(0)
+	}
+	whole, merged := run(), t.TempDir()
+	start(t, "report", run("--shard", "1/2").out, run("--shard", "2/2").out, "--out", merged).exits(0)
+	outline := func(dir string) (keys []string) {
+		saved, err := results.Load(dir)
+		whole.Expect(err).NotTo(HaveOccurred())
+		for _, c := range saved.Cases {
+			keys = append(keys, c.Name()+c.Actor()+string(c.Verdict))
+		}
+		return keys
+	}
+	whole.Expect(outline(merged)).To(And(HaveLen(6), Equal(outline(whole.out))))
+}
+
+func proofs(t *testing.T) {
+	prove := func(code int, args ...string) (report check.Report) {
+		p := start(t, append([]string{"prove", "--stub-images", "-o", "json"}, args...)...).exits(code)
+		p.Expect(json.Unmarshal(p.stdout.Contents(), &report)).To(Succeed())
+		return report
+	}
+	g, saved := NewWithT(t), filepath.Join(t.TempDir(), "saved")
+	report := prove(1, "../../../charts/mount-race/hook", "--from", "../../../charts/mount-race/naive", "--save", saved)
+	g.Expect(report.Findings).To(And(HaveLen(2), HaveEach(HaveField("Proof", check.Confirmed))))
+	g.Expect(report.Observations).To(ContainElement(And(HaveField("Stage", "upgrade"), HaveField("What", "deleted"))))
+	g.Expect(start(t, "run", saved).exits(0).verdicts()).To(ConsistOf("deleted-on-upgrade-1 reproduced", "unmanaged-dependency-2 reproduced"))
+
+	_, charts := mountRace(t, nil)
+	g.Expect(os.WriteFile(filepath.Join(charts, "naive/templates/other.yaml"), []byte("apiVersion: example.com/v1\nkind: Unknown\nmetadata: {name: x}\n"), 0o600)).To(Succeed())
+	g.Expect(prove(0, filepath.Join(charts, "naive")).Findings).To(ConsistOf(HaveField("Proof", check.Inconclusive)))
+
+	// The rule takes a storage class to wait for a consumer, and this claim is bound at once.
+	bound := writeFiles(t, map[string]string{
+		"chart/Chart.yaml": chartYAML,
+		"chart/templates/claim.yaml": "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: d}\n" +
+			"spec: {storageClassName: by-hand, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}\n",
+		"volume.yaml": "apiVersion: v1\nkind: PersistentVolume\nmetadata: {name: by-hand}\n" +
+			"spec: {storageClassName: by-hand, accessModes: [ReadWriteOnce], capacity: {storage: 1Mi}, hostPath: {path: /tmp/by-hand}}\n",
+	})
+	g.Expect(prove(0, bound+"/chart", "--apply", bound+"/volume.yaml").Findings).To(ConsistOf(HaveField("Proof", check.Refuted)))
+}
