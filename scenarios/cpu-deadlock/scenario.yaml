@@ -28,7 +28,7 @@ variants:
       - commit: {chart: right-sized, timeout: 25s}
       - require: {commit: arrived, text: right-sized, since: start, before: {release: failed}}
       - &one-runs {expect: {state: Running, of: Deployment/*, pod: 1, since: start}}
-      - symptom: {release: failed, text: revision 1, before: {release: pending-upgrade}}
+      - expect: {release: failed, text: revision 1, before: {release: pending-upgrade}}
       - &no-room {symptom: {event: FailedScheduling, of: Deployment/*, pod: 2, text: Insufficient cpu, before: {release: deployed}}}
       - &stuck {symptom: {release: failed, text: revision 2, before: {release: deployed}}}
       - expect: {state: Stalled, of: HelmRelease/monitoring, text: upgrade}

@@ -114,6 +114,8 @@ type comparer struct {
 	run      *results.Run
 	orders   map[string]Order
 	compared []string // chart@major
+	// existing is what the case has created before. If it is still there and unchanged, Helm 3 adopts it with no request.
+	existing map[string]bool
 }
 
 func (c *comparer) order(source *scenario.Source, major int) Order {
@@ -130,6 +132,7 @@ func (c *comparer) order(source *scenario.Source, major int) Order {
 func (c *comparer) compareCase(one scenario.Case) {
 	g := NewWithT(c.t)
 	installed := map[string]*scenario.Source{} // by release; absent where a rollback or a failure makes it uncertain
+	c.existing = map[string]bool{}
 	for _, part := range one.Parts {
 		at := slices.IndexFunc(c.run.Cases, func(r results.Result) bool {
 			return r.Scenario == c.s.Name && r.Variant == one.Variant.Name && r.Stage == part.Stage && r.Helm == part.Helm && r.FromHelm == 0
@@ -151,6 +154,9 @@ func (c *comparer) compareCase(one scenario.Case) {
 				c.compare(where, c.order(source, part.Helm).Upgrade, sent, succeeded && part.Helm == 4) // Helm 3 sends only what changed
 			case step.Uninstall != nil && installed[op.Release] != nil:
 				c.compare(where, c.order(installed[op.Release], part.Helm).Uninstall, sent, succeeded)
+			}
+			for _, e := range sent {
+				c.existing[e.Object] = part.Helm == 3 && (c.existing[e.Object] || e.Status == "create")
 			}
 			if step.Source() != nil {
 				c.compared = append(c.compared, fmt.Sprintf("%s@%d", op.Chart, part.Helm))
@@ -198,7 +204,9 @@ func (c *comparer) compare(where string, batches []OrderBatch, sent []timeline.E
 	}
 	for i, b := range batches {
 		for _, o := range b.Objects {
-			missing[fmt.Sprint(i, revisionSuffix.ReplaceAllString(o.Object, ""))] = true
+			if b.Phase != "resources" || b.Verb != "create" || !c.existing[o.Object] {
+				missing[fmt.Sprint(i, revisionSuffix.ReplaceAllString(o.Object, ""))] = true
+			}
 		}
 	}
 	for _, e := range sent {

@@ -41,6 +41,12 @@ etcd:
 		KubeadmConfigPatches: []string{kubelet, control},
 		Networking:           v1alpha4.Networking{DisableDefaultCNI: o.staticNetwork()},
 	}
+	// On cgroup v1, runc's systemd driver freezes each new container, and on a busy host fails with "unable to freeze".
+	if engine.CgroupVersion == "1" {
+		c.KubeadmConfigPatches = append(c.KubeadmConfigPatches, "kind: KubeletConfiguration\ncgroupDriver: cgroupfs\n")
+		c.ContainerdConfigPatches = []string{`[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
+SystemdCgroup = false`}
+	}
 	if o.Workers > 0 { // kind takes the taint off a control plane only when that is alone
 		c.KubeadmConfigPatches = append(c.KubeadmConfigPatches, "kind: InitConfiguration\nnodeRegistration: {taints: []}\n")
 	}

@@ -113,6 +113,9 @@ func (g *Generator) recipe(hit check.Hit) recipe {
 		}
 		s, refutes := blocked(o, hit.Need)
 		hold := &scenario.Hold{Object: hit.Need.String(), Until: []pattern{s.Symptom.Pattern, *s.Symptom.Before}}
+		for _, reason := range []string{"FailedCreate", "FailedScheduling"} { // a pod that lacks something else never reaches the race
+			hold.Until = append(hold.Until, pattern{Event: reason, Of: o.String(), Text: "not found"})
+		}
 		s.Symptom.Within = certain
 		return recipe{steps: []step{g.install(nil), mustSucceed, s}, hold: hold, refutes: refutes}
 	case "hook-needs-resource":

@@ -17,7 +17,7 @@ const (
 	plotWidth   = 630
 	plotTop     = 46
 	laneHeight  = 28
-	letterWidth = 7.4
+	letterWidth = 8
 	maxPodLanes = 12
 )
 
@@ -140,7 +140,7 @@ func draw(entries []timeline.Entry, decisive int, seconds float64) figure {
 	}
 	if decisive > 0 && decisive <= len(entries) {
 		e := entries[decisive-1]
-		text := strings.TrimSuffix(e.String(), ": "+e.Text)
+		text := e.Headline()
 		if e.Type == timeline.Log {
 			text = e.Text
 		}
@@ -177,7 +177,7 @@ func (f *figure) place(e timeline.Entry) {
 		f.podEntry(x, e, title)
 	case e.Type == timeline.Event && e.Notable():
 		f.lane(rankEvents, "other events").mark(x, "warning", title)
-	case e.Type == timeline.State && e.Notable():
+	case e.Type == timeline.State && e.Notable() && e.Status == "Deleted":
 		f.lane(rankEvents, "other events").mark(x, "log", title)
 	}
 }

@@ -78,8 +78,8 @@ func locate(arg string) (location, variant string, load func() (*Scenario, error
 			return "", "", nil
 		}
 	}
-	dir := location
-	return dir + "/", variant, func() (*Scenario, error) { return Load(dir) }
+	path := location
+	return strings.TrimSuffix(path, "/"+FileName) + "/", variant, func() (*Scenario, error) { return Load(path) }
 }
 
 func holdsScenario(dir string) bool {

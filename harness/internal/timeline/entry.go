@@ -71,6 +71,7 @@ func (e Entry) String() string {
 		return e.Text
 	case Event:
 		said = e.Subject() + " got " + e.Status
+		e.Text, _, _ = strings.Cut(e.Text, ". preemption: ") // the scheduler's aside on what else it tried
 	case Log:
 		said = e.Subject() + " logged"
 	case Request:
@@ -99,6 +100,14 @@ func (e Entry) String() string {
 		return said
 	}
 	return said + ": " + e.Text
+}
+
+// Headline is String without the text.
+func (e Entry) Headline() string {
+	if e.Type != Step && e.Type != Fault && e.Type != Leftovers {
+		e.Text = ""
+	}
+	return e.String()
 }
 
 // Encode writes entries as JSON Lines.

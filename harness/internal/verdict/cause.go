@@ -36,18 +36,20 @@ func (g *grounds) add(step scenario.Step, seen int, entries []timeline.Entry) {
 	}
 }
 
-// conclude words the cause of a stage whose every step held: its symptoms, or else the last facts that it saw.
+// conclude words the cause of a stage whose every step held: its first and last symptom, or else the last facts that it saw.
 func (j *judge) conclude(g grounds) Outcome {
 	outcome := Outcome{Verdict: Passed, Measures: g.measures}
 	told := g.facts[max(0, len(g.facts)-2):]
 	if j.MustFail {
-		outcome.Verdict, told = Reproduced, g.symptoms
+		if outcome.Verdict, told = Reproduced, g.symptoms; len(told) > 2 {
+			told = []int{told[0], told[len(told)-1]}
+		}
 	} else if j.Cost != "" && j.Stage != scenario.Install && len(g.symptoms) > 0 {
 		told = g.symptoms[len(g.symptoms)-1:]
 	}
 	var clauses []string
 	for _, entry := range told {
-		clauses, outcome.Decisive = append(clauses, j.say(entry)), entry+1
+		clauses, outcome.Decisive = append(clauses, j.say(entry)), max(outcome.Decisive, entry+1)
 	}
 	if !j.MustFail && len(g.absent) > 0 {
 		clauses = append(clauses, "no "+g.absent[len(g.absent)-1])

@@ -201,12 +201,15 @@ func (j *judge) expectation(step int, g *grounds) Outcome {
 }
 
 // nearest picks the entry that best explains a fact's absence: the probe's last answer, Helm's result where the
-// step is about that, or else the last warning.
+// step is about that, or else the last warning, about the same object if there is one.
 func (j *judge) nearest(step int) int {
 	from, to := j.window(step)
 	check, warning := j.Steps[step].Check(), -1
+	about := func(e timeline.Entry) bool {
+		return timeline.Glob(check.Of, e.Object) || timeline.Glob(check.Of, e.Owner)
+	}
 	for i := from; i < to; i++ {
-		if j.entries[i].Warning {
+		if e := j.entries[i]; e.Warning && (about(e) || warning < 0 || !about(j.entries[warning])) {
 			warning = i
 		}
 	}
