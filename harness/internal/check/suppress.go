@@ -16,7 +16,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/yamlfile"
 )
 
-// IgnorePrefix, followed by a rule's name, is the annotation whose value says why the rule does not apply to an object.
+// IgnorePrefix and a rule's name make the annotation whose value says why the rule does not apply to an object.
 const IgnorePrefix = "shoal.local/ignore-"
 
 // DefaultConfig is read from the working folder, if it is there.

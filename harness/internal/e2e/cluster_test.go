@@ -44,15 +44,23 @@ type kept struct {
 	client           *kube.Client
 }
 
-// These share a cluster, to save time. The first needs it bare, and the last destroys it.
-func TestOnOneCluster(t *testing.T) {
+// newKept starts a cluster, which `shoal down` must remove at the end of the test.
+func newKept(t *testing.T) kept {
 	up := start(t, "up").exits(0)
 	k := kept{node: up.cluster() + "-control-plane", kubeconfig: strings.TrimSpace(string(up.stdout.Contents()))}
 	var err error
 	k.client, err = kube.Connect(k.kubeconfig)
 	up.Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(func() {
+		up.Expect(command("down").Run()).To(Succeed())
+		up.Expect(containersOf(t, k.node)()).To(BeEmpty())
+	})
+	return k
+}
 
-	t.Run("as the user's own, it pulls from a registry and is left as it was found", k.asExistingCluster)
+// These share a cluster, to save time. The last destroys it.
+func TestOnOneCluster(t *testing.T) {
+	k := newKept(t)
 	t.Run("the fixed chart in the naive slot", fixedChartInTheNaiveSlot)
 	t.Run("the naive chart in a fix's slot", naiveChartInAFixSlot)
 	t.Run("an image that does not exist", missingImage)
@@ -67,7 +75,4 @@ func TestOnOneCluster(t *testing.T) {
 	t.Run("two runs at once", twoRuns)
 	t.Run("the API server restarts in mid-case", k.apiServerRestarts)
 	t.Run("the node is killed in mid-case", k.nodeKilled)
-
-	start(t, "down").exits(0)
-	up.Expect(containersOf(t, k.node)()).To(BeEmpty())
 }

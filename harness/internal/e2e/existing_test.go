@@ -44,7 +44,7 @@ func (k kept) serveRegistry(t *testing.T) (address string, pulls *atomic.Int32) 
 	server.Start()
 	t.Cleanup(server.Close)
 	docker(t, "exec", k.node, "sh", "-ec", fmt.Sprintf(`mkdir -p /etc/containerd/certs.d/%[1]s
-echo 'server = "http://%[1]s"' >/etc/containerd/certs.d/%[1]s/hosts.toml
+echo '[host."http://%[1]s"]' >/etc/containerd/certs.d/%[1]s/hosts.toml
 printf '[plugins."io.containerd.grpc.v1.cri".registry]\nconfig_path = "/etc/containerd/certs.d"\n' >>/etc/containerd/config.toml
 systemctl restart containerd`, address))
 	return address, pulls
@@ -64,7 +64,8 @@ func (k kept) inventory(t *testing.T) (names []string) {
 	return names
 }
 
-func (k kept) asExistingCluster(t *testing.T) {
+func TestTheUsersOwnClusterPullsFromARegistryAndIsLeftAsItWas(t *testing.T) {
+	k := newKept(t)
 	address, pulls := k.serveRegistry(t)
 	selection := []string{"mount-race/naive", "cpu-deadlock/plain-helm", "crd-with-resource/split"}
 	p := start(t, append([]string{"images", "push", "--insecure", address}, selection[0])...).exits(0)

@@ -19,9 +19,10 @@ import (
 // lingering is a scenario whose first variant passes at once, and whose second watches until it is stopped. The second
 // would pass if a fault were taken for silence.
 func lingering(t *testing.T) string {
+	const role = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: "
 	return writeFiles(t, map[string]string{
-		"quick/Chart.yaml": chartYAML, "quick/templates/all.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\n",
-		"slow/Chart.yaml": chartYAML, "slow/templates/all.yaml": "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: lingering}\n",
+		"quick/Chart.yaml": chartYAML, "quick/templates/all.yaml": role + "{name: quick}",
+		"slow/Chart.yaml": chartYAML, "slow/templates/all.yaml": role + "{name: lingering}",
 		"scenario.yaml": `{formatVersion: 1, name: lingering, variants: [
 			{name: quick, role: control, steps: [{install: {}}, {expect: {release: deployed}}]},
 			{name: slow, role: control, steps: [{install: {}}, {expect: {release: deployed}}, {never: {event: FailedMount, for: 8m}}]}]}`,

@@ -127,7 +127,7 @@ func size(node *yaml.Node, known map[*yaml.Node]int) int {
 var (
 	located    = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 	unknownKey = regexp.MustCompile(`(?s)^field (.*) not found in type .*$`)
-	wrongType  = regexp.MustCompile("(?s)^cannot unmarshal !!(\\w+)(.*) into (.*)$")
+	wrongType  = regexp.MustCompile(`(?s)^cannot unmarshal !!(\w+)(.*) into (.*)$`)
 )
 
 // addYAML rewords a message of the YAML library, which speaks of Go's types.
