@@ -4,7 +4,7 @@ name: cpu-deadlock
 title: A release that does not fit stays stuck after its requests are lowered in Git
 story: >-
   Flux installs a monitoring chart whose Grafana and Prometheus ask for 600m CPU in all. One pod stays Pending on a
-  node that has 14m free of 1900m. The requests are lowered to 250m in Git, and nothing changes. Only deleting the
+  node that has 14m free of 1900m. The requests are lowered to 250m in Git, and nothing changes. Deleting the
   release, so that Flux installs it again, gets it running.
 cause: >-
   There are two causes. While the install waits, the release is pending-install and Flux starts nothing else on it,

@@ -3,14 +3,14 @@ formatVersion: 1
 name: keyvault-secrets
 title: Grafana's OAuth secret moves from Helm's values to Azure Key Vault
 story: >-
-  A monitoring chart takes Grafana's Azure AD client secret as a value, so the secret is in Git and in Helm's release
-  record. It is moved to Key Vault, to be synced into the Secret that the pod already reads. The Secret never
-  appears, and the pod cannot start. The driver and Azure's provider are real here; the vault is an emulator, and
-  Grafana is a stand-in.
+  Grafana signs users in with Azure AD, and its OAuth client secret is a value of the monitoring chart. Everything
+  works, until someone notices who else can read that value. It is to move into Azure Key Vault, and that move has a
+  trap of its own, which `shoal demo keyvault-secrets/env-without-mount` shows: a pod that reads the synced Secret
+  never starts. The driver and its provider are real here; the vault is an emulator, and Grafana is a stand-in.
 cause: >-
-  Helm stores the values and the rendered manifests of every revision, encoded and not encrypted. The CSI driver keeps
-  a secret out of both, but it reads the vault only for a pod that mounts the class. secretObjects copies what was
-  mounted, so with no mount there is no Secret.
+  Helm stores every revision's values and manifests in a Secret, gzipped and in base64, so whoever may read Secrets in
+  the namespace can read the value, in old revisions too. With the CSI driver the value never passes through Helm. But
+  the driver fetches it, and syncs a Secret from it, only while some pod mounts the class.
 labels: [catalogue, secrets]
 rules: [synced-secret-never-mounted]
 charts: ../../charts/keyvault-secrets

@@ -105,7 +105,7 @@ func (d *diagnoses) host(ctx context.Context, source image.Source) {
 	if free := float64(disk.Bavail) * float64(disk.Bsize) / (1 << 30); err != nil {
 		d.add("cache", false, "failed", "", err.Error())
 	} else {
-		d.add("cache", free >= 15, "warning", fmt.Sprintf("%s, %.0f GiB free", dir, free), "a first build from source takes about 15 GiB with Go's own cache")
+		d.add("cache", free >= 15, "warning", fmt.Sprintf("%s, %.0f GiB free", dir, free), "a first build from source can take 15 GiB with Go's own caches")
 	}
 	// Every followed log takes an inotify instance in the node, and nodes share the host's limit.
 	if text, err := os.ReadFile("/proc/sys/fs/inotify/max_user_instances"); err == nil {

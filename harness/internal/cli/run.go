@@ -110,6 +110,10 @@ func (c *runCommand) plan(args []string) ([]runner.Job, error) {
 }
 
 func (c *runCommand) run(cmd *cobra.Command, args []string) error {
+	// A flag whose value is optional leaves the value of "--keep on-failure" among the arguments.
+	if i := slices.IndexFunc(args, func(arg string) bool { return slices.Contains(c.keep.allowed, arg) }); i >= 0 && cmd.Flags().Changed("keep") {
+		c.keep.value, args = args[i], slices.Delete(slices.Clone(args), i, i+1)
+	}
 	jobs, err := c.plan(args)
 	if err != nil {
 		return err

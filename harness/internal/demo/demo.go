@@ -128,7 +128,7 @@ func (l *Lesson) order(ctx context.Context) (int, error) {
 		return 0, err
 	}
 	order, err := check.OrderOf(analysis.Inputs[0], nil)
-	l.Screen.Lines(order.Text(l.Screen.Width, operations...), "<--")
+	l.Screen.Lines(order.Text(l.Screen.Width-4, operations...), "<--")
 	for _, hit := range analysis.Hits {
 		if slices.Contains(l.Scenario.Rules, hit.Rule.Name) {
 			l.Screen.Marked(fmt.Sprintf("shoal check, %s: %s", hit.Rule.Name, hit.Message))
@@ -185,9 +185,9 @@ func (l *Lesson) diff(context.Context) (int, error) {
 		}
 	}
 	if !shown {
-		l.Screen.Say("The chart stays as it is. The fix is in what is done:")
+		l.Screen.Say("The chart stays as it is. The fix is in what is done differently:")
 		for _, step := range l.Fix.Steps {
-			if step.Check() == nil {
+			if step.Check() == nil && !slices.ContainsFunc(l.Naive.Steps, func(s scenario.Step) bool { return s.String() == step.String() }) {
 				l.Screen.Item("  $ ", step.String())
 			}
 		}
@@ -212,11 +212,11 @@ func (l *Lesson) costs(context.Context) (int, error) {
 		if n := len(v.Releases(l.Major)); n > 1 {
 			l.Screen.Item("  - ", fmt.Sprintf("It takes %d releases, in order.", n))
 		} else if len(costs) == 0 && l.Scenario.Life != nil {
-			l.Screen.Item("  - ", "No stage of its life has a declared cost.")
+			l.Screen.Item("  - ", "Every stage of its life works. The lesson says what it asks in return.")
 		}
 	}
 	if slices.Contains(scenario.BuiltInNames(), l.Scenario.Name) {
-		l.Screen.Say(strings.ReplaceAll("Every cost is asserted on a cluster by `shoal run NAME`. The lesson, with the commands to do this by hand, "+
+		l.Screen.Say(strings.ReplaceAll("The costs above are asserted on a cluster by `shoal run NAME`. The lesson, with the commands to do this by hand, "+
 			"is scenarios/NAME/README.md.", "NAME", l.Scenario.Name))
 	}
 	return 0, nil

@@ -24,7 +24,10 @@ type narrator struct {
 func (n *narrator) tell(e timeline.Entry) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	text := e.String()
+	text, gist := e.String(), e.String()
+	if e.Type == timeline.Event {
+		gist = e.Headline() // a controller that tries again repeats its event with small changes
+	}
 	switch {
 	case e.Type == timeline.Step && (e.Status == timeline.Ended || slices.Contains([]string{"symptom", "expect", "never", "require"}, e.Object)):
 		return
@@ -32,10 +35,10 @@ func (n *narrator) tell(e timeline.Entry) {
 		n.told = nil
 		n.screen.Command(e.At, text)
 		return
-	case !e.Notable() && !n.expected(e) || slices.Contains(n.told, text):
+	case !e.Notable() && !n.expected(e) || slices.Contains(n.told, gist) && !n.expected(e) || slices.Contains(n.told, text):
 		return
 	}
-	n.told = append(n.told, text)
+	n.told = append(n.told, text, gist)
 	n.screen.Fact(e.At, plain.Cut(plain.Line(text), 400), e.Warning || n.matches(e, func(s scenario.Step) *scenario.Check { return s.Symptom }))
 }
 

@@ -71,7 +71,11 @@ func (s *Screen) Verbatim(text string) {
 // code prints a line of a file, folded where it is too long.
 func (s *Screen) code(style ansi.Style, margin, line string) {
 	line = plain.Text(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
-	for piece := range strings.SplitSeq(ansi.Hardwrap(line, s.Width-len(margin), true), "\n") {
+	const continued = "  ↪ "
+	for i, piece := range strings.Split(ansi.Wrap(line, s.Width-len(margin)-ansi.StringWidth(continued), ""), "\n") {
+		if i > 0 {
+			piece = continued + piece
+		}
 		s.print(style, strings.TrimRight(plain.Text(margin+piece), " ")+"\n")
 	}
 }

@@ -113,7 +113,7 @@ func (r *Rig) delay(ctx context.Context, object string) {
 			return i >= 0
 		})
 	}) {
-		why = "saw " + seen.Headline()
+		why = seen.Headline()
 		if h.onSeen != nil {
 			h.onSeen(seen)
 		}

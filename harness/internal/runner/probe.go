@@ -27,7 +27,9 @@ func (s *stage) probe(ctx context.Context, check *scenario.Check) (timeline.Entr
 	var err error
 	switch e.Type {
 	case timeline.Read:
-		e.Status, e.Text, err = s.read(ctx, check)
+		if e.Status, e.Text, err = s.read(ctx, check); e.Status == check.Read {
+			e.Field = check.Field
+		}
 	case timeline.Exec:
 		e.Status, e.Text, err = s.exec(ctx, check)
 		if e.Pod = check.Pod; e.Pod > 0 {

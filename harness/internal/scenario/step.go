@@ -153,7 +153,7 @@ func (s Step) String() string {
 	case s.Commit != nil:
 		words = append([]string{"commit", s.Commit.Chart}, s.Commit.Set.Assignments()...)
 	case s.Apply != nil:
-		words = []string{"kubectl apply", s.Apply.File, s.Apply.Chart}
+		words = []string{"kubectl apply -f", s.Apply.File, s.Apply.Chart}
 	case s.Delete != nil:
 		words = append(words, timeline.Entry{Object: s.Delete.Of, Owner: s.Delete.Of, Pod: s.Delete.Pod}.Subject())
 	case s.Kill != nil:
@@ -166,6 +166,12 @@ func (s Step) String() string {
 
 func (o *Operation) flags() []string {
 	var flags []string
+	if o.Revision != 0 {
+		flags = append(flags, fmt.Sprint(o.Revision))
+	}
+	for _, file := range o.Values {
+		flags = append(flags, "-f "+file)
+	}
 	for _, assignment := range o.Set.Assignments() {
 		flags = append(flags, "--set "+assignment)
 	}

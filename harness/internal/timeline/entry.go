@@ -49,7 +49,8 @@ type Entry struct {
 	Owner   string  `json:"owner,omitempty"`  // the workload that a pod belongs to
 	Pod     int     `json:"pod,omitempty"`    // the pod's place among its owner's, by creation, from 1
 	Text    string  `json:"text,omitempty"`
-	Step    int     `json:"step,omitempty"` // the step that made the entry, from 1
+	Field   string  `json:"field,omitempty"` // of a read: the JSONPath whose value Text is
+	Step    int     `json:"step,omitempty"`  // the step that made the entry, from 1
 	Warning bool    `json:"warning,omitempty"`
 	// MilliCPU is what each pod on the node requests. Pods of other namespaces are summed under "others".
 	MilliCPU map[string]int64 `json:"milliCPU,omitempty"`
@@ -85,7 +86,7 @@ func (e Entry) String() string {
 	case Exec:
 		said = "a command in " + e.Subject() + " " + e.Status
 	case Search:
-		said = "search of " + e.Object + ": " + e.Status
+		said = e.Object + map[string]string{"found": " holds", "absent": " does not hold"}[e.Status] + " the value"
 	case Leftovers:
 		if e.Text == "" {
 			return "nothing is left behind"
@@ -94,7 +95,9 @@ func (e Entry) String() string {
 	case CPU:
 		said = "the node has " + e.Status + " CPU free"
 	case Release, State, Read:
-		said = e.Subject() + " is " + e.Status
+		if said = e.Subject() + " is " + e.Status; e.Field != "" && e.Text != "" {
+			said += ", with " + e.Field
+		}
 	}
 	if e.Text == "" {
 		return said
