@@ -153,7 +153,9 @@ func (c *comparer) compareCase(one scenario.Case) {
 			case source != nil:
 				c.compare(where, c.order(source, part.Helm).Upgrade, sent, succeeded && part.Helm == 4) // Helm 3 sends only what changed
 			case step.Uninstall != nil && installed[op.Release] != nil:
-				c.compare(where, c.order(installed[op.Release], part.Helm).Uninstall, sent, succeeded)
+				batches := c.order(installed[op.Release], part.Helm).Uninstall
+				// Helm 4 sends nothing for an object that a pre-delete hook has removed.
+				c.compare(where, batches, sent, succeeded && (part.Helm == 3 || len(batches) == 0 || batches[0].Phase != "pre-delete"))
 			}
 			for _, e := range sent {
 				c.existing[e.Object] = part.Helm == 3 && (c.existing[e.Object] || e.Status == "create")

@@ -139,7 +139,7 @@ func (c *holdCommand) tell(ctx context.Context, r *rig.Rig) {
 	say := func(entries []timeline.Entry) bool {
 		for _, e := range entries[told:] {
 			ends := slices.ContainsFunc(c.hold.Until, func(p timeline.Pattern) bool { return p.Matches(e) })
-			if e.Type == timeline.Hold || e.Type == timeline.Request || e.Warning || ends {
+			if e.Type == timeline.Hold || e.Type == timeline.Request || e.Warning && e.Notable() || ends {
 				c.lab.Log.Printf("%s", plain.Line(r.Secrets.Text(e.String())))
 			}
 		}

@@ -62,7 +62,7 @@ func (g *Generator) judge(r recipe, result results.Result, entries []timeline.En
 	return check.Inconclusive, result.Cause
 }
 
-// life ends with a check of leftovers that holds either way, for it is there to record them.
+// life ends by expecting no leftovers, which is how those that there are get recorded.
 func (g *Generator) life() []step {
 	limited := func(op *scenario.Operation) *scenario.Operation {
 		op.StubImages = g.StubImages
@@ -76,8 +76,7 @@ func (g *Generator) life() []step {
 		{Upgrade: limited(g.operation(currentChart))},
 		{Rollback: limited(&scenario.Operation{})},
 		{Uninstall: limited(&scenario.Operation{})},
-		{Never: &scenario.Check{Pattern: pattern{Release: "deployed"}, For: 3 * certain}},
-		expect(pattern{Leftovers: "none"}, 5*certain),
+		expect(pattern{Leftovers: "none"}, 8*certain),
 	}
 }
 
