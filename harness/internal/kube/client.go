@@ -4,17 +4,13 @@ package kube
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -56,64 +52,6 @@ func New(config *rest.Config) (_ *Client, err error) {
 	}
 	c.dynamic, err = dynamic.NewForConfig(config)
 	return c, err
-}
-
-// Type is a kind of object that the cluster serves.
-type Type struct {
-	schema.GroupVersionResource
-	Kind       string
-	Namespaced bool
-}
-
-// ErrUnknownType means that the cluster serves no such kind.
-var ErrUnknownType = errors.New("the cluster serves no such kind")
-
-// TypeNamed finds a kind by name alone. Where two groups have one of that name, the core group wins.
-func (c *Client) TypeNamed(kind string) (Type, error) {
-	return c.findType(kind, func(t Type) bool { return t.Kind == kind })
-}
-
-// TypeOf finds the type of a manifest.
-func (c *Client) TypeOf(gvk schema.GroupVersionKind) (Type, error) {
-	t, err := c.findType(gvk.Kind, func(t Type) bool { return t.Kind == gvk.Kind && t.Group == gvk.Group })
-	t.Version = gvk.Version
-	return t, err
-}
-
-// TypeAt finds the type behind a request's path.
-func (c *Client) TypeAt(gvr schema.GroupVersionResource) (Type, error) {
-	t, err := c.findType(gvr.Resource, func(t Type) bool { return t.GroupResource() == gvr.GroupResource() })
-	t.Version = gvr.Version
-	return t, err
-}
-
-// findType asks the cluster again only when it knows no match, since CRDs come and go.
-func (c *Client) findType(name string, match func(Type) bool) (Type, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !slices.ContainsFunc(c.types, match) {
-		config := rest.CopyConfig(c.Config)
-		config.Timeout = 15 * time.Second
-		client, err := discovery.NewDiscoveryClientForConfig(config)
-		if err != nil {
-			return Type{}, err
-		}
-		lists, err := client.ServerPreferredResources()
-		if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
-			return Type{}, err
-		}
-		c.types = nil
-		for _, list := range lists {
-			version, _ := schema.ParseGroupVersion(list.GroupVersion) // the server wrote it
-			for _, r := range list.APIResources {
-				c.types = append(c.types, Type{version.WithResource(r.Name), r.Kind, r.Namespaced})
-			}
-		}
-	}
-	if i := slices.IndexFunc(c.types, match); i >= 0 {
-		return c.types[i], nil
-	}
-	return Type{}, fmt.Errorf("%s: %w", name, ErrUnknownType)
 }
 
 // Objects addresses the objects of a type. The namespace counts only for a namespaced type.
@@ -193,33 +131,4 @@ func Until(ctx context.Context, limit time.Duration, try func(context.Context) e
 		case <-time.After(pause):
 		}
 	}
-}
-
-// BuiltIn reports whether Kubernetes itself serves the type, and no CRD.
-func (t Type) BuiltIn() bool {
-	return scheme.Scheme.IsGroupRegistered(t.Group) || t.Group == "apiextensions.k8s.io" || t.Group == "apiregistration.k8s.io"
-}
-
-// CustomObjects lists a namespace's objects of every type that a CRD serves.
-func (c *Client) CustomObjects(ctx context.Context, namespace string) ([]Ref, error) {
-	if _, err := c.findType("", func(Type) bool { return false }); !errors.Is(err, ErrUnknownType) {
-		return nil, err // finding nothing is what refreshes the types
-	}
-	c.mu.Lock()
-	types := slices.Clone(c.types)
-	c.mu.Unlock()
-	var refs []Ref
-	for _, t := range types {
-		if t.BuiltIn() || !t.Namespaced {
-			continue
-		}
-		list, err := c.Objects(t, namespace).List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return nil, err
-		}
-		for _, o := range list.Items {
-			refs = append(refs, Ref{t, namespace, o.GetName()})
-		}
-	}
-	return refs, nil
 }

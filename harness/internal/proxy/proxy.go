@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"strings"
 	"sync"
 	"time"
 
@@ -26,6 +27,8 @@ type Observer interface {
 	Before(ctx context.Context, change Change)
 	// After gets the server's status code, before the client does.
 	After(change Change, status int)
+	// Discovering may block, which delays a request for the list of the cluster's kinds.
+	Discovering(ctx context.Context)
 	// Unreachable reports that the server did not answer a request of any kind.
 	Unreachable(err error)
 }
@@ -106,7 +109,9 @@ func observe(observer Observer, next http.Handler) http.Handler {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
-		if ok {
+		if strings.TrimSuffix(r.URL.Path, "/") == "/apis" {
+			observer.Discovering(r.Context())
+		} else if ok {
 			observer.Before(r.Context(), change)
 			r = r.WithContext(context.WithValue(r.Context(), changeKey{}, change))
 		}

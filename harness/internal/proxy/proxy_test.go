@@ -19,8 +19,9 @@ type journal chan string
 func (j journal) Before(_ context.Context, c Change) {
 	j <- "before " + c.Resource.Resource + "/" + c.Name
 }
-func (j journal) After(_ Change, status int) { j <- fmt.Sprint("after ", status) }
-func (j journal) Unreachable(error)          { j <- "unreachable" }
+func (j journal) After(_ Change, status int)  { j <- fmt.Sprint("after ", status) }
+func (j journal) Discovering(context.Context) { j <- "discovering" }
+func (j journal) Unreachable(error)           { j <- "unreachable" }
 
 func TestProxy(t *testing.T) {
 	g, seen := NewWithT(t), make(journal, 10)
@@ -55,6 +56,7 @@ func TestProxy(t *testing.T) {
 	for _, noChange := range [][2]string{{"GET", jobs + "/migrate"}, {"POST", jobs + "?dryRun=All"}, {"PUT", jobs + "/migrate/status"}} {
 		g.Expect(send(p.Token, noChange[0], noChange[1], job)).To(HaveExactElements(HavePrefix("server"), "client 201"))
 	}
+	g.Expect(send(p.Token, "GET", "/apis", "")).To(Equal([]string{"discovering", "server Bearer admin", "client 201"}))
 	upstream.Close()
 	g.Expect(send(p.Token, "GET", jobs, "")).To(Equal([]string{"unreachable", "client 502"}))
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,14 +25,11 @@ func (r *Recorder) Flush(ctx context.Context, p timeline.Pattern) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	kind, _, _ := strings.Cut(p.Of, "/")
-	r.watchMu.Lock()
-	watches := slices.Collect(maps.Keys(r.watched))
-	r.watchMu.Unlock()
 	var err error
 	if p.Event != "" {
 		err = r.flushEvents(ctx) // before the pods, as an event waits for its pod to be known
 	}
-	for _, w := range watches {
+	for _, w := range r.Watched() {
 		if p.Release != "" && w.Kind == "Secret" || p.Event+p.Log+p.State != "" && w.Kind == "Pod" ||
 			p.State != "" && w.Kind != "Event" && (kind == "" || timeline.Glob(kind, w.Kind)) {
 			err = errors.Join(err, r.flushWatch(ctx, w))

@@ -3,6 +3,8 @@ package record
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -52,6 +54,13 @@ func (r *Recorder) TypeNamed(kind string) (kube.Type, error) {
 	}
 	r.watchMu.Unlock()
 	return r.client.TypeNamed(kind)
+}
+
+// Watched lists what is being recorded. A whole type has no name.
+func (r *Recorder) Watched() []kube.Ref {
+	r.watchMu.Lock()
+	defer r.watchMu.Unlock()
+	return slices.Collect(maps.Keys(r.watched))
 }
 
 func (r *Recorder) forget(ref kube.Ref) {

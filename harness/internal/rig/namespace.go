@@ -124,6 +124,9 @@ func destroy(ctx context.Context, client *kube.Client, namespace string, custom,
 	if err == nil {
 		err = kube.Until(ctx, cleanUpLimit, func(ctx context.Context) error { return client.Gone(ctx, outside...) })
 	}
+	if err == nil {
+		err = client.AwaitDiscovery(ctx, outside)
+	}
 	if err != nil {
 		return fmt.Errorf("clean up namespace %s: %w", namespace, err)
 	}

@@ -128,6 +128,14 @@ func (o observer) After(change proxy.Change, status int) {
 	}
 }
 
+// Discovering takes out a race that is no chart's: Helm asks for the kinds as soon as a CRD is established, and the
+// API server lists the new kind a moment after that.
+func (o observer) Discovering(ctx context.Context) {
+	if err := o.Client.AwaitDiscovery(ctx, o.Watched()); err != nil && ctx.Err() == nil {
+		o.Faultf("%v", err)
+	}
+}
+
 func (o observer) Unreachable(err error) {
 	o.Faultf("the API server did not answer: %v", err)
 }
