@@ -32,6 +32,7 @@ type Options struct {
 	Images    image.Builder
 	NodeImage string // in place of the one that Images gives
 	Workers   int
+	Preload   []image.Archive // for the control-plane node
 }
 
 // Cluster is a kind cluster that this process has locked.
@@ -66,7 +67,10 @@ func Create(ctx context.Context, engine Engine, o Options) (*Cluster, error) {
 	done := c.log.Step("creating kind cluster %s with %d node(s) of %dm CPU", c.Name, 1+o.Workers, AllocatableMilliCPU)
 	limited, cancel := context.WithTimeout(ctx, createLimit)
 	defer cancel()
-	if err = c.create(limited, engine, o, node); err == nil {
+	group, together := errgroup.WithContext(limited)
+	group.Go(func() error { return c.create(together, engine, o, node) })
+	group.Go(func() error { return c.preload(together, o.Preload) })
+	if err = group.Wait(); err == nil {
 		err = c.prepare(limited, o)
 	}
 	done()
@@ -109,7 +113,15 @@ func withOutput(err error) error {
 	return err
 }
 
-// prepare waits until each node has registered with the right CPU, and joins the nodes' pod networks.
+// fairShare gives the pods that request no CPU, together, about the weight of one core. The kubelet gives them the least
+// that there is, so that on a busy host the control plane can keep such a pod from starting for minutes. It sets that
+// again with each new pod, and has no option for it. One of the two files exists, by the version of cgroups.
+const fairShare = `while sleep 0.3; do
+  echo 1024 >/sys/fs/cgroup/cpu/kubelet/kubepods/besteffort/cpu.shares ||
+    echo 100 >/sys/fs/cgroup/kubelet.slice/kubelet-kubepods.slice/kubelet-kubepods-besteffort.slice/cpu.weight
+done`
+
+// prepare waits until each node has registered with the right CPU, starts fairShare, and joins the nodes' pod networks.
 func (c *Cluster) prepare(ctx context.Context, o Options) error {
 	client, err := kube.Connect(c.Kubeconfig())
 	if err != nil {
@@ -134,6 +146,11 @@ func (c *Cluster) prepare(ctx context.Context, o Options) error {
 		}
 		return nil
 	})
+	if err == nil {
+		err = c.eachNode(ctx, func(ctx context.Context, node nodes.Node) error {
+			return node.CommandContext(ctx, "sh", "-c", `setsid -f sh -c "$0" </dev/null >/dev/null 2>&1`, fairShare).Run()
+		})
+	}
 	if err != nil || !o.staticNetwork() {
 		return err
 	}
@@ -160,66 +177,6 @@ func (c *Cluster) eachNode(ctx context.Context, do func(context.Context, nodes.N
 		group.Go(func() error { return withOutput(do(ctx, node)) })
 	}
 	return group.Wait()
-}
-
-// Load imports images into the control-plane node and into the workers, unless they are there.
-func (c *Cluster) Load(ctx context.Context, forControlPlane, forWorkers []image.Archive) error {
-	if len(forControlPlane)+len(forWorkers) == 0 {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, createLimit)
-	defer cancel()
-	return c.eachNode(ctx, func(ctx context.Context, node nodes.Node) error {
-		archives := forWorkers
-		if strings.HasSuffix(node.String(), "-control-plane") {
-			archives = forControlPlane
-		}
-		if len(archives) == 0 {
-			return nil
-		}
-		present, err := kindexec.Output(node.CommandContext(ctx, "ctr", "--namespace=k8s.io", "images", "list", "--quiet"))
-		if err != nil {
-			return err
-		}
-		for _, archive := range archives {
-			if strings.Contains(string(present), archive.Reference+"\n") {
-				continue
-			}
-			c.log.Printf("loading %s into %s", archive.Reference, node)
-			if err := importArchive(ctx, node, archive.Path); err != nil {
-				return fmt.Errorf("load %s: %w", archive.Reference, err)
-			}
-		}
-		return nil
-	})
-}
-
-func importArchive(ctx context.Context, node nodes.Node, path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	return node.CommandContext(ctx, "ctr", "--namespace=k8s.io", "images", "import", "-").SetStdin(f).Run()
-}
-
-// LoadLocal imports images of the host's engine into every node.
-func (c *Cluster) LoadLocal(ctx context.Context, references []string) error {
-	if len(references) == 0 {
-		return nil
-	}
-	defer c.log.Step("loading %s", strings.Join(references, ", "))()
-	path := filepath.Join(c.dir, "local.tar")
-	defer os.Remove(path)
-	if _, err := proc.Run(ctx, "docker", append([]string{"save", "--output", path, "--"}, references...)...); err != nil {
-		return err
-	}
-	return c.LoadArchive(ctx, path)
-}
-
-// LoadArchive imports the images of an archive into every node.
-func (c *Cluster) LoadArchive(ctx context.Context, path string) error {
-	return c.eachNode(ctx, func(ctx context.Context, node nodes.Node) error { return importArchive(ctx, node, path) })
 }
 
 // ExportLogs saves the nodes' logs, as `kind export logs` does.

@@ -17,9 +17,12 @@ const LaneKey = "shoal.local/lane"
 
 // config describes the cluster to kind, which has no CPU setting: the rest of the engine's cores is reserved.
 func config(engine Engine, o Options) *v1alpha4.Cluster {
+	// By default the kubelet watches a pod's ConfigMaps and Secrets, and gives a new watch one second. On a busy host
+	// that is a FailedMount which no chart caused.
 	kubelet := fmt.Sprintf(`kind: KubeletConfiguration
 systemReserved: {cpu: %dm}
 failCgroupV1: false
+configMapAndSecretChangeDetectionStrategy: Get
 `, engine.NCPU*1000-AllocatableMilliCPU)
 
 	// The two admission plug-ins let a namespace's annotations send its pods to one node. The controller
@@ -38,7 +41,7 @@ etcd:
 `
 	c := &v1alpha4.Cluster{
 		Nodes:                []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}},
-		KubeadmConfigPatches: []string{kubelet, control},
+		KubeadmConfigPatches: append([]string{kubelet, control}, shortcuts...),
 		Networking:           v1alpha4.Networking{DisableDefaultCNI: o.staticNetwork()},
 	}
 	// On cgroup v1, runc's systemd driver freezes each new container, and on a busy host fails with "unable to freeze".
@@ -56,6 +59,13 @@ SystemdCgroup = false`}
 		}})
 	}
 	return c
+}
+
+// shortcuts save seconds that only a long-lived cluster needs to spend. RSA keys are slow to make, and kubelet-finalize
+// restarts the kubelet so that it can renew a certificate that lasts a year.
+var shortcuts = []string{
+	"apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nencryptionAlgorithm: ECDSA-P256\n",
+	"kind: InitConfiguration\nskipPhases: [preflight, kubelet-finalize]\n",
 }
 
 // staticNetwork reports whether the node image is Shoal's own, which has no kindnet.

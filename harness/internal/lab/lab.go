@@ -146,12 +146,23 @@ func (l *Lab) openKind(ctx context.Context, o Options, needs Needs) (err error) 
 	}
 	if l.Kind != nil {
 		l.Log.Printf("using the kept cluster %s", l.Kind.Name)
-	} else if err = Prefetch(ctx, l.Images, needs, o.NodeImage == ""); err == nil {
-		l.Kind, err = cluster.Create(ctx, l.Engine, cluster.Options{Images: l.Images, NodeImage: o.NodeImage, Workers: o.Workers})
+	} else if err := l.createKind(ctx, o, needs); err != nil {
+		return err
 	}
-	if err == nil {
-		l.kubeconfig = l.Kind.Kubeconfig()
+	l.kubeconfig = l.Kind.Kubeconfig()
+	return nil
+}
+
+func (l *Lab) createKind(ctx context.Context, o Options, needs Needs) error {
+	if err := Prefetch(ctx, l.Images, needs, o.NodeImage == ""); err != nil {
+		return err
 	}
+	archives, err := l.Images.Archives(ctx, needs.AllImages())
+	if err != nil {
+		return err
+	}
+	l.loaded.Images = needs.AllImages()
+	l.Kind, err = cluster.Create(ctx, l.Engine, cluster.Options{Images: l.Images, NodeImage: o.NodeImage, Workers: o.Workers, Preload: archives})
 	return err
 }
 

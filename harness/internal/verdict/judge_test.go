@@ -21,6 +21,7 @@ func TestJudge(t *testing.T) {
 	var (
 		mountFails = Entry{At: 1, Type: timeline.Event, Status: "FailedMount", Object: "Pod/a", Text: "class not found", Warning: true}
 		otherMount = Entry{Type: timeline.Event, Status: "FailedMount", Object: "Pod/a", Text: "no provider", Warning: true}
+		slowMount  = Entry{Type: timeline.Event, Status: "FailedMount", Object: "Pod/a", Text: "failed to sync configmap cache: timed out"}
 		runs       = Entry{At: 3.5, Type: timeline.State, Status: "Running", Object: "Pod/a"}
 		noImage    = Entry{Type: timeline.State, Status: "ErrImagePull", Object: "Pod/a"}
 		gap        = Entry{Type: timeline.Fault, Text: "the watch broke"}
@@ -33,6 +34,7 @@ func TestJudge(t *testing.T) {
 		expectRun = scenario.Step{Expect: &scenario.Check{Pattern: running, Measure: "healed"}}
 		naive     = scenario.Part{MustFail: true, Steps: []scenario.Step{install, {Symptom: &scenario.Check{Pattern: symptom, Before: &running}}, expectRun}}
 		fix       = scenario.Part{Steps: []scenario.Step{install, expectRun, {Never: &scenario.Check{Pattern: symptom}}}}
+		clean     = scenario.Part{Steps: []scenario.Step{install, {Never: &scenario.Check{Pattern: Pattern{Event: "FailedMount"}}}}}
 		refused   = scenario.Part{MustFail: true, Steps: []scenario.Step{install, {Symptom: &scenario.Check{Pattern: Pattern{Helm: "failed", Text: "boom"}}}}}
 		required  = scenario.Part{Steps: []scenario.Step{install, {Require: &scenario.Check{Pattern: running}}}}
 		twice     = scenario.Part{Steps: []scenario.Step{install, install, expectRun}}
@@ -58,6 +60,7 @@ func TestJudge(t *testing.T) {
 		"another reason is not it":         {naive, false, during(2, otherMount), NotReproduced, "but Pod/a got FailedMount: no provider"},
 		"the symptom comes too late":       {naive, false, during(2, runs, mountFails), NotReproduced, "before Pod/a is Running"},
 		"a missing image wins":             {naive, false, during(3, mountFails, noImage, runs), Error, "an image is missing"},
+		"a slow kubelet is no failure":     {clean, false, during(0, slowMount), Error, "too busy"},
 		"a gap is never a pass":            {fix, false, during(3, runs, gap), Error, "the watch broke"},
 		"a fix that works":                 {fix, true, during(3, held, runs), Passed, "no event FailedMount"},
 		"a race that healed still fails":   {fix, false, during(3, mountFails, runs), Failed, "class not found"},
