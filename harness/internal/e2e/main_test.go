@@ -4,11 +4,14 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -33,6 +36,12 @@ const (
 // `shoal down` here leaves the real user's alone.
 var home string
 
+// lastWords repeats the causes of failures at the end of the output, which is the part that CI systems show.
+var (
+	lastWords strings.Builder
+	wrong     = regexp.MustCompile(`(?m)^(shoal: |.*: (failed|error|not-reproduced) in ).*\n`)
+)
+
 func TestMain(m *testing.M) {
 	if os.Getenv(asShoal) != "" {
 		os.Exit(cli.Main())
@@ -51,6 +60,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	code := m.Run()
+	fmt.Print(lastWords.String())
 	if err := command("down").Run(); err != nil || os.RemoveAll(home) != nil {
 		log.Fatalf("clean up %s: %v", home, err)
 	}
@@ -89,6 +99,7 @@ func start(t *testing.T, args ...string) *process {
 		_ = p.cmd.Process.Signal(syscall.SIGTERM) // it has usually ended
 		if <-p.done; t.Failed() {
 			t.Logf("shoal %s\n%s%s", strings.Join(args, " "), p.stderr.Contents(), p.stdout.Contents())
+			fmt.Fprintf(&lastWords, "%s: shoal %s: exit %d\n%s", t.Name(), args[0], p.cmd.ProcessState.ExitCode(), bytes.Join(wrong.FindAll(p.stderr.Contents(), 3), nil))
 		}
 	})
 	return p
