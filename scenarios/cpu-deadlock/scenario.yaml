@@ -22,10 +22,11 @@ variants:
     summary: 300m + 300m under Flux, then 100m + 150m committed during the install
     addons: [flux]
     steps:
-      - commit: {timeout: 25s}
+      # The second commit must arrive during the install, which on a busy host takes much of that time.
+      - commit: {timeout: 50s, upgradeTimeout: 5s}
       - &pending {symptom: {event: FailedScheduling, text: Insufficient cpu, before: {release: deployed}}}
       - &full {expect: {cpu: 14m}}
-      - commit: {chart: right-sized, timeout: 25s}
+      - commit: {chart: right-sized, timeout: 50s, upgradeTimeout: 5s}
       - require: {commit: arrived, text: right-sized, since: start, before: {release: failed}}
       - &one-runs {expect: {state: Running, of: Deployment/*, pod: 1, since: start}}
       - expect: {release: failed, text: revision 1, before: {release: pending-upgrade}}
@@ -41,7 +42,7 @@ variants:
     differs:
       note: At the timeout Helm 3 says only "context deadline exceeded". Helm 4 also names the Deployment that is not ready.
     steps:
-      - install: {chart: naive, wait: true, timeout: 15s, background: true}
+      - install: {chart: naive, wait: true, timeout: 25s, background: true}
       - *pending
       - upgrade: {chart: right-sized}
       - require: {helm: failed, text: upgrade, since: start, before: {release: failed}}
@@ -91,11 +92,11 @@ variants:
       - commit: {chart: naive, timeout: 5s}
       - *pending
       - *one-runs
-      - commit: {chart: right-sized, timeout: 30s}
+      - commit: {chart: right-sized, upgradeTimeout: 10s}
       - *no-room
       # The deletion itself waits for the stuck upgrade's timeout.
       - &recover {delete: {of: HelmRelease/monitoring}}
-      - expect: {release: failed, text: revision 2}
+      - expect: {release: failed, text: revision 2, since: start}
       - &recreated {expect: {state: Created, of: HelmRelease/monitoring}}
       - &deployed {expect: {release: deployed}}
       - &fits {expect: {cpu: 64m}}
@@ -106,7 +107,7 @@ variants:
         steps:
           - commit: {chart: naive, timeout: 5s}
           - *pending
-          - commit: {chart: right-sized, timeout: 30s}
+          - commit: {chart: right-sized, upgradeTimeout: 10s}
           - *no-room
           - *recover
         expect:

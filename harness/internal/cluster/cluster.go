@@ -113,15 +113,7 @@ func withOutput(err error) error {
 	return err
 }
 
-// fairShare gives the pods that request no CPU, together, about the weight of one core. The kubelet gives them the least
-// that there is, so that on a busy host the control plane can keep such a pod from starting for minutes. It sets that
-// again with each new pod, and has no option for it. One of the two files exists, by the version of cgroups.
-const fairShare = `while sleep 0.3; do
-  echo 1024 >/sys/fs/cgroup/cpu/kubelet/kubepods/besteffort/cpu.shares ||
-    echo 100 >/sys/fs/cgroup/kubelet.slice/kubelet-kubepods.slice/kubelet-kubepods-besteffort.slice/cpu.weight
-done`
-
-// prepare waits until each node has registered with the right CPU, starts fairShare, and joins the nodes' pod networks.
+// prepare waits until each node has registered with the right CPU, evens out the weights, and joins the nodes' pod networks.
 func (c *Cluster) prepare(ctx context.Context, o Options) error {
 	client, err := kube.Connect(c.Kubeconfig())
 	if err != nil {
@@ -147,9 +139,7 @@ func (c *Cluster) prepare(ctx context.Context, o Options) error {
 		return nil
 	})
 	if err == nil {
-		err = c.eachNode(ctx, func(ctx context.Context, node nodes.Node) error {
-			return node.CommandContext(ctx, "sh", "-c", `setsid -f sh -c "$0" </dev/null >/dev/null 2>&1`, fairShare).Run()
-		})
+		err = c.shareFairly(ctx)
 	}
 	if err != nil || !o.staticNetwork() {
 		return err

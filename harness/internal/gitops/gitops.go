@@ -3,6 +3,7 @@ package gitops
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -38,10 +39,11 @@ type Repository struct {
 
 // Release is a chart in the repository, with its HelmRelease.
 type Release struct {
-	Name    string
-	Chart   chartfile.Chart // nil takes the release out of the repository
-	Values  map[string]any
-	Timeout time.Duration
+	Name           string
+	Chart          chartfile.Chart // nil takes the release out of the repository
+	Values         map[string]any
+	Timeout        time.Duration
+	UpgradeTimeout time.Duration // 0 for the same
 }
 
 // Push commits the release and returns the commit's name.
@@ -86,13 +88,14 @@ metadata: {name: %[1]q, namespace: %[2]q, labels: %[3]s}
 spec:
   interval: 10m
   timeout: %[4]s
+  upgrade: {timeout: %[5]s}
   chart:
     spec:
       chart: charts/%[1]s
       valuesFiles: [charts/%[1]s/values.yaml, values/%[1]s.yaml]
       reconcileStrategy: Revision
       sourceRef: {kind: GitRepository, name: git}
-`, release.Name, r.Namespace, labels, release.Timeout)
+`, release.Name, r.Namespace, labels, release.Timeout, cmp.Or(release.UpgradeTimeout, release.Timeout))
 }
 
 // Sync tells Flux of the commit, as a webhook would, and waits until Flux has applied it and, for a release

@@ -132,6 +132,7 @@ var kindLine = regexp.MustCompile(`(?m)^kind: *["']?(\w+)`)
 
 func (s *stage) commit(ctx context.Context, commit *scenario.Commit) (err error) {
 	release := gitops.Release{Name: commit.Release, Timeout: commit.Timeout.Or(defaultTimeout)}
+	release.UpgradeTimeout = time.Duration(commit.UpgradeTimeout)
 	message, built := "remove "+commit.Release, ""
 	if !commit.Remove {
 		var values helm.Values

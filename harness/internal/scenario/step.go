@@ -55,9 +55,10 @@ type Operation struct {
 
 // Commit is one commit to the case's Git repository.
 type Commit struct {
-	Source  `yaml:",inline"`
-	Timeout Duration `yaml:"timeout,omitempty" jsonschema_description:"The HelmRelease's spec.timeout. The default is 2m."`
-	Remove  bool     `yaml:"remove,omitempty" jsonschema_description:"Takes the HelmRelease out of Git, so that Flux uninstalls it."`
+	Source         `yaml:",inline"`
+	Timeout        Duration `yaml:"timeout,omitempty" jsonschema_description:"The HelmRelease's spec.timeout. The default is 2m."`
+	UpgradeTimeout Duration `yaml:"upgradeTimeout,omitempty" jsonschema_description:"The HelmRelease's spec.upgrade.timeout. The default is its timeout."`
+	Remove         bool     `yaml:"remove,omitempty" jsonschema_description:"Takes the HelmRelease out of Git, so that Flux uninstalls it."`
 }
 
 // Apply is manifests that are sent without Helm.
