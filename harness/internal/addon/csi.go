@@ -15,10 +15,10 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/kube"
 )
 
-// CSIDriver is the name of the Secrets Store CSI driver.
-const CSIDriver = "secrets-store.csi.k8s.io"
+// csiDriver is the name of the Secrets Store CSI driver.
+const csiDriver = "secrets-store.csi.k8s.io"
 
-var csiMarker = marker{"CSIDriver", CSIDriver}
+var csiMarker = marker{"CSIDriver", csiDriver}
 
 // Syncing and rotation are off in the chart by default. Its CPU limits would throttle mounts on a busy host, and
 // its toleration would put the driver on the worker nodes, which must stay empty.
@@ -85,16 +85,16 @@ func (s *site) driverRegistered(ctx context.Context) error {
 		return err
 	}
 	for _, node := range nodes.Items {
-		if slices.ContainsFunc(node.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == CSIDriver }) {
+		if slices.ContainsFunc(node.Spec.Drivers, func(d storagev1.CSINodeDriver) bool { return d.Name == csiDriver }) {
 			return nil
 		}
 	}
-	return fmt.Errorf("no CSINode lists %s", CSIDriver)
+	return fmt.Errorf("no CSINode lists %s", csiDriver)
 }
 
 // mountCanary mounts a class with the given spec. more holds further fields of the CSI volume.
 func (s *site) mountCanary(ctx context.Context, more, spec string) error {
 	return s.canary(ctx,
-		fmt.Sprintf("csi: {%sdriver: %s, readOnly: true, volumeAttributes: {secretProviderClass: canary}}", more, CSIDriver),
+		fmt.Sprintf("csi: {%sdriver: %s, readOnly: true, volumeAttributes: {secretProviderClass: canary}}", more, csiDriver),
 		fmt.Sprintf("{apiVersion: secrets-store.csi.x-k8s.io/v1, kind: SecretProviderClass, metadata: {name: canary}, spec: {%s}}", spec))
 }

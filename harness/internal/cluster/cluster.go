@@ -50,7 +50,7 @@ func (c *Cluster) Kubeconfig() string { return filepath.Join(c.dir, "kubeconfig"
 
 // Create starts a cluster and reads its nodes' CPU back. After an error or an interruption nothing is left.
 func Create(ctx context.Context, engine Engine, o Options) (*Cluster, error) {
-	if engine.NCPU*1000 < AllocatableMilliCPU {
+	if engine.NCPU*1000 < allocatableMilliCPU {
 		return nil, fmt.Errorf("the container engine has %d CPU and a node needs 2; give it more", engine.NCPU)
 	}
 	node := o.NodeImage
@@ -64,7 +64,7 @@ func Create(ctx context.Context, engine Engine, o Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	done := c.log.Step("creating kind cluster %s with %d node(s) of %dm CPU", c.Name, 1+o.Workers, AllocatableMilliCPU)
+	done := c.log.Step("creating kind cluster %s with %d node(s) of %dm CPU", c.Name, 1+o.Workers, allocatableMilliCPU)
 	limited, cancel := context.WithTimeout(ctx, createLimit)
 	defer cancel()
 	group, together := errgroup.WithContext(limited)
@@ -129,8 +129,8 @@ func (c *Cluster) prepare(ctx context.Context, o Options) error {
 			return fmt.Errorf("%d of %d nodes have registered", len(members), 1+o.Workers)
 		}
 		for _, node := range members {
-			if cpu := node.Status.Allocatable.Cpu().MilliValue(); cpu != AllocatableMilliCPU {
-				return fmt.Errorf("node %s offers %dm CPU, not %dm", node.Name, cpu, AllocatableMilliCPU)
+			if cpu := node.Status.Allocatable.Cpu().MilliValue(); cpu != allocatableMilliCPU {
+				return fmt.Errorf("node %s offers %dm CPU, not %dm", node.Name, cpu, allocatableMilliCPU)
 			}
 			if o.Workers > 0 && node.Spec.PodCIDR == "" {
 				return fmt.Errorf("node %s has no pod range", node.Name)

@@ -8,8 +8,8 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/image"
 )
 
-// AllocatableMilliCPU is what every node offers to pods, on any host.
-const AllocatableMilliCPU = 1900
+// allocatableMilliCPU is what every node offers to pods, on any host.
+const allocatableMilliCPU = 1900
 
 // LaneKey is the taint of the worker nodes. A worker runs one case at a time and nothing else, so that several
 // cases which need an exact amount of free CPU can run at once.
@@ -23,7 +23,7 @@ func config(engine Engine, o Options) *v1alpha4.Cluster {
 systemReserved: {cpu: %dm}
 failCgroupV1: false
 configMapAndSecretChangeDetectionStrategy: Get
-`, engine.NCPU*1000-AllocatableMilliCPU)
+`, engine.NCPU*1000-allocatableMilliCPU)
 
 	// The two admission plug-ins let a namespace's annotations send its pods to one node. The controller
 	// manager's default request rate makes deleting a namespace take many seconds.

@@ -8,17 +8,16 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/proc"
 )
 
-// evenWeights gives each class of pods, and each pod in a class, the same weight in the kernel's scheduler. The kubelet
-// derives weights from requests, so that on a busy host a pod with none can take minutes to start. It has no option for
-// this, and sets them again with each new pod. One of the two trees exists, by the version of cgroups.
-const evenWeights = `v1=/sys/fs/cgroup/cpu/kubelet/kubepods v2=/sys/fs/cgroup/kubelet.slice/kubelet-kubepods.slice
-while sleep 0.3; do
-  for f in $v1/b*/cpu.shares $v1/burstable/*/cpu.shares; do echo 1024 >$f; done
-  for f in $v2/*-b*/cpu.weight $v2/*-burstable.slice/*/cpu.weight; do echo 100 >$f; done
+// evenWeights gives the pods that request no CPU, together, about the weight of one core in the kernel's scheduler. The
+// kubelet gives them the least that there is, so that on a busy host such a pod can take minutes to start. It has no
+// option for this, and sets it again with each new pod. One of the two files exists, by the version of cgroups.
+// The weights of single pods must stay: the kubelet reads them back, and the scheduler takes them for requests.
+const evenWeights = `while sleep 0.3; do
+  echo 1024 >/sys/fs/cgroup/cpu/kubelet/kubepods/besteffort/cpu.shares ||
+    echo 100 >/sys/fs/cgroup/kubelet.slice/kubelet-kubepods.slice/kubelet-kubepods-besteffort.slice/cpu.weight
 done`
 
-// shareFairly leaves CPU requests to decide only where a pod fits. It also puts the control-plane node, which every
-// case waits on, before the workers.
+// shareFairly starts evenWeights. It also puts the control-plane node, which every case waits on, before the workers.
 func (c *Cluster) shareFairly(ctx context.Context) error {
 	if _, err := proc.Run(ctx, "docker", "update", "--cpu-shares", "4096", c.Name+"-control-plane"); err != nil {
 		return err

@@ -1,3 +1,4 @@
+# With no request, it is not outweighed by the control plane on a busy host.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: "${name}"}
@@ -15,7 +16,6 @@ spec:
           args: [--watch-all-namespaces, --concurrent=16, ${args}]
           env:
             - {name: RUNTIME_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
-          resources: {requests: {cpu: 50m}}
           readinessProbe: {tcpSocket: {port: ${port}}, periodSeconds: 1, timeoutSeconds: 10}
           volumeMounts: [{name: tmp, mountPath: /tmp}, {name: data, mountPath: /data}]
       volumes: [{name: tmp, emptyDir: {}}, {name: data, emptyDir: {}}]
