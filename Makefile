@@ -8,6 +8,7 @@ TOOLS := bin/tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.12.2
 ACTIONLINT := $(TOOLS)/actionlint-v1.7.12
 HELM := $(TOOLS)/helm
+BASELINE_TOOLS := $(TOOLS)/chainsaw $(TOOLS)/kind $(TOOLS)/kubectl
 INCIDENTS := mount-race cpu-deadlock job-ordering
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # Sets SHOAL_IMAGES to what a command behind the wrapper would get, for the commands that need the network.
@@ -58,8 +59,10 @@ else
 	$(ENGINE) $(SHOAL) demo $(ARGS)
 endif
 
-bench: build $(HELM) ## Measure `shoal check` against `helm template` into results/bench.json; ARGS are further charts
-	go run ./harness/internal/bench -shoal $(SHOAL) -helm $(HELM) $(ARGS)
+bench: build $(HELM) $(BASELINE_TOOLS) ## Measure Shoal against its baselines into results/bench.json; ARGS go to harness/internal/bench
+	$(OUTSIDE) $(SHOAL) images $(INCIDENTS) >/dev/null
+	go build -o $(TOOLS)/bench ./harness/internal/bench
+	PATH="$(CURDIR)/bin:$(CURDIR)/$(TOOLS):$$PATH" $(ENGINE) $(TOOLS)/bench $(ARGS)
 
 down: build ## Delete kept clusters
 	$(ENGINE) $(SHOAL) down
@@ -87,6 +90,15 @@ $(GOLANGCI_LINT):
 $(HELM): go.mod
 	mkdir -p $(TOOLS) && cp go.mod $(TOOLS)/helm.mod && cp go.sum $(TOOLS)/helm.sum
 	go build -mod=mod -modfile $(TOOLS)/helm.mod -o $@ helm.sh/helm/v3/cmd/helm
+
+$(TOOLS)/chainsaw:
+	GOBIN=$(CURDIR)/$(TOOLS) go install github.com/kyverno/chainsaw@v0.2.15
+
+$(TOOLS)/kind: go.mod
+	go build -o $@ sigs.k8s.io/kind
+
+$(TOOLS)/kubectl: harness/internal/image/pins/kubernetes.mod
+	go build -modfile $< -o $@ k8s.io/kubernetes/cmd/kubectl
 
 $(ACTIONLINT):
 	GOBIN=$(CURDIR)/$(TOOLS) go install github.com/rhysd/actionlint/cmd/actionlint@$(lastword $(subst -, ,$@))

@@ -1,0 +1,46 @@
+# The install cases of the three incidents. Those that need an exact amount of free CPU cannot share the node.
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: cpu-deadlock}
+spec:
+  concurrent: false
+  scenarios:
+    - {name: naive, bindings: [{name: variant, value: naive}]}
+    - {name: helm-lock, bindings: [{name: variant, value: helm-lock}]}
+    - {name: cancel-gate, bindings: [{name: variant, value: cancel-gate}]}
+    - {name: preflight, bindings: [{name: variant, value: preflight}]}
+    - {name: plain-helm, bindings: [{name: variant, value: plain-helm}]}
+    - {name: delete-release, bindings: [{name: variant, value: delete-release}]}
+    - {name: right-sized, bindings: [{name: variant, value: right-sized}]}
+    - {name: no-surge, bindings: [{name: variant, value: no-surge}]}
+  steps:
+    - try: [{command: {entrypoint: ./case, args: [cpu-deadlock, ($variant)], timeout: 5m}}]
+---
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: job-ordering}
+spec:
+  concurrent: true
+  scenarios:
+    - {name: naive, bindings: [{name: variant, value: naive}]}
+    - {name: post-install-app, bindings: [{name: variant, value: post-install-app}]}
+    - {name: pre-install-job, bindings: [{name: variant, value: pre-install-job}]}
+    - {name: job-first, bindings: [{name: variant, value: job-first}]}
+    - {name: split, bindings: [{name: variant, value: split}]}
+    - {name: init-container, bindings: [{name: variant, value: init-container}]}
+  steps:
+    - try: [{command: {entrypoint: ./case, args: [job-ordering, ($variant)], timeout: 5m}}]
+---
+apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: mount-race}
+spec:
+  concurrent: true
+  scenarios:
+    - {name: naive, bindings: [{name: variant, value: naive}]}
+    - {name: azure-provider, bindings: [{name: variant, value: azure-provider}]}
+    - {name: kubectl, bindings: [{name: variant, value: kubectl}]}
+    - {name: hook, bindings: [{name: variant, value: hook}]}
+    - {name: split, bindings: [{name: variant, value: split}]}
+  steps:
+    - try: [{command: {entrypoint: ./case, args: [mount-race, ($variant)], timeout: 5m}}]

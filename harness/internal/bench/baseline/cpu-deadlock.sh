@@ -1,0 +1,152 @@
+# shellcheck shell=bash disable=SC2154 # the case script sets the variables
+# The install cases of scenarios/cpu-deadlock, on the control-plane node.
+
+free_cpu() { kubectl describe nodes --selector node-role.kubernetes.io/control-plane | awk '$1 == "cpu" && $3 ~ /%/ { print 1900 - $2 }'; }
+
+# No watch gives a node's free CPU.
+cpu() {
+  local deadline=$((SECONDS + 90))
+  until [ "$(free_cpu)" = "$1" ]; do
+    [ $SECONDS -lt $deadline ]
+    sleep 0.2
+  done
+}
+
+set_up() {
+  k apply --filename - <<EOF
+{apiVersion: v1, kind: Pod, metadata: {name: ballast}, spec: {automountServiceAccountToken: false, containers: [
+  {name: ballast, image: "docker.io/library/busybox:1.37.0", command: [sleep, "3600"], resources: {requests: {cpu: $(($(free_cpu) - 314))m}}}]}}
+EOF
+  started '' ballast
+  cpu 314
+}
+
+suspend() { k patch helmrelease monitoring --type merge --patch "{\"spec\":{\"suspend\":$1}}"; }
+
+# commit CHART TIMEOUT [UPGRADE-TIMEOUT] returns when Flux has built the chart. See gitops.Repository for the reasons behind the fields.
+commit() {
+  local retimes=false sha
+  [ "${timeouts:-${*:2}}" = "${*:2}" ] || retimes=true
+  timeouts=${*:2}
+  rm -rf "$work/chart"
+  mkdir -p "$work/deploy"
+  cp -R "$charts/$1" "$work/chart"
+  cat >"$work/deploy/monitoring.yaml" <<EOF
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: monitoring, namespace: $NAMESPACE, labels: {${shard:+sharding.fluxcd.io/key: $shard}}}
+spec:
+  interval: 10m
+  timeout: $2
+  upgrade: {timeout: ${3:-$2}}
+  chart: {spec: {chart: chart, reconcileStrategy: Revision, sourceRef: {kind: GitRepository, name: git}}}
+EOF
+  ! $retimes || suspend true
+  # shellcheck disable=SC2016 # for the pod's shell
+  sha=$(tar -C "$work" -c chart deploy | kubectl --namespace shoal-git exec -i deployment/git --container git -- sh -ec '
+    git init --quiet --bare --initial-branch main /repos/$0
+    cd $(mktemp -d) && tar -x --no-same-owner
+    export GIT_DIR=/repos/$0 GIT_WORK_TREE=.
+    git add --all && git -c user.name=Shoal -c user.email=shoal@example.invalid commit --quiet --message $1 && git rev-parse HEAD' "$NAMESPACE" "$1")
+  k apply --server-side --filename - <<EOF
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata: {name: git, annotations: {reconcile.fluxcd.io/requestedAt: "$sha"}}
+spec: {url: "http://git.shoal-git.svc.cluster.local./$NAMESPACE", ref: {branch: main}, interval: 10m}
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: git}
+spec: {sourceRef: {kind: GitRepository, name: git}, path: deploy, prune: true, interval: 10m, retryInterval: 2s}
+EOF
+  watch "$sha" '{.status.lastAppliedRevision}' kustomizations
+  watch "${sha:0:12}" '{.status.artifact.revision}' helmcharts
+  ! $retimes || suspend false
+}
+
+pending() { event FailedScheduling 'Insufficient cpu'; }
+one_runs() { watch Running '{.status.phase}' pods --selector app; }
+
+# The pods of the second revision are those with the lowered requests.
+second='{.spec.containers[0].resources.requests.cpu} {.status.conditions[?(@.type=="PodScheduled")].message}'
+no_room() { watch '^1[05]0m .*Insufficient cpu' "$second" pods --selector app; }
+
+variant_naive() {
+  commit naive 50s 5s
+  pending
+  cpu 14
+  commit right-sized 50s 5s
+  release pending-install 1
+  one_runs
+  release failed 1
+  no_room
+  release failed 2
+  watch upgrade '{.status.conditions[?(@.type=="Stalled")].message}' helmreleases
+  sleep 1 # the scenario, too, watches for a second
+  lacks '^1[05]0m $' k get pods --selector app --output "jsonpath={range .items[*]}$second{'\n'}{end}"
+  cpu 14
+}
+
+variant_helm-lock() {
+  fails 'context deadline exceeded' helm install monitoring "$charts/naive" --wait --timeout 25s &
+  local installing=$!
+  pending
+  fails 'another operation \(install/upgrade/rollback\) is in progress' helm upgrade monitoring "$charts/right-sized"
+  one_runs
+  wait $installing
+}
+
+variant_cancel-gate() {
+  shard=cancel
+  commit naive 30m
+  pending
+  one_runs
+  commit right-sized 5s
+  no_room
+  release failed 2
+  cpu 14
+}
+
+variant_preflight() {
+  kubectl config view --raw >"$work/kubeconfig"
+  fails '600m.*314m' shoal check "$charts/naive" --kubeconfig "$work/kubeconfig" --namespace "$NAMESPACE" --output json
+  cpu 314
+  lacks . k get deployments,secrets --output name
+}
+
+variant_plain-helm() {
+  helm install monitoring "$charts/right-sized"
+  helm upgrade monitoring "$charts/no-surge"
+  k rollout status deployment/prometheus --timeout 90s
+  cpu 64
+}
+
+variant_delete-release() {
+  commit naive 5s
+  pending
+  one_runs
+  commit right-sized 2m 10s
+  no_room
+  k delete helmrelease monitoring
+  event UpgradeFailed monitoring
+  k annotate --overwrite kustomization git "reconcile.fluxcd.io/requestedAt=$(date +%s)"
+  release deployed
+  cpu 64
+}
+
+variant_right-sized() {
+  commit right-sized 2m
+  release deployed
+  cpu 64
+  no_event FailedScheduling
+}
+
+variant_no-surge() {
+  commit naive 5s
+  pending
+  uid=$(k get helmrelease monitoring --output 'jsonpath={.metadata.uid}')
+  commit no-surge 2m
+  release deployed
+  cpu 64
+  watch "$uid" '{.metadata.uid}' helmreleases
+}

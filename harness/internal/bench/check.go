@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"path/filepath"
+
+	"github.com/helm-shoal/shoal/harness/internal/image"
+	"github.com/helm-shoal/shoal/harness/internal/store"
+)
+
+func check(chart string, more ...string) side {
+	return side{command: append([]string{"shoal", "check", chart, "--fail-on", "never"}, more...)}
+}
+
+func checks(ctx context.Context) ([]comparison, error) {
+	builtIn, _ := filepath.Glob("charts/*/naive") // the pattern is well formed
+	all, err := againstTemplate(ctx, "check", builtIn)
+	if err != nil || flag.NArg() == 0 {
+		return all, err
+	}
+	given, err := againstTemplate(ctx, "check-given-charts", flag.Args())
+	return append(all, given...), err
+}
+
+// againstTemplate compares the median chart of each side, where a chart's time is the median of its rounds.
+func againstTemplate(ctx context.Context, name string, charts []string) ([]comparison, error) {
+	var ours, baseline []float64
+	for _, chart := range charts {
+		template := side{command: []string{"helm", "template", "demo", chart, "--include-crds", "--kube-version", image.KubernetesVersion}}
+		a, b, err := alternate(ctx, *rounds, check(chart), template)
+		if err != nil {
+			return nil, err
+		}
+		ours, baseline = append(ours, median(a.seconds)), append(baseline, median(b.seconds))
+	}
+	return []comparison{compare(name, ours, baseline)}, nil
+}
+
+// growingChart has five objects for each of .Values.groups, which need each other and give findings.
+const growingChart = `{{- range $i := until (int .Values.groups) }}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: s{{ $i }} }, stringData: {p: "{{ randAlphaNum 8 }}"}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: c{{ $i }} }, data: {a: b}}
+---
+{apiVersion: secrets-store.csi.x-k8s.io/v1, kind: SecretProviderClass, metadata: {name: p{{ $i }} }}
+---
+{apiVersion: batch/v1, kind: Job, metadata: {name: j{{ $i }}, annotations: {helm.sh/hook: pre-install}},
+ spec: {template: {spec: {containers: [{name: c, envFrom: [{secretRef: {name: s{{ $i }} }}]}]}}}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: d{{ $i }} }, spec: {template: {spec: {
+ containers: [{name: c, envFrom: [{configMapRef: {name: c{{ $i }} }}], volumeMounts: [{name: v}]}],
+ volumes: [{name: v, csi: {volumeAttributes: {secretProviderClass: p{{ $i }} }}}]}}}}
+{{- end }}
+`
+
+// growth compares 5,000 objects with 500.
+func growth(ctx context.Context) ([]comparison, error) {
+	dir := filepath.Join(work, "big")
+	for name, content := range map[string]string{"Chart.yaml": "{apiVersion: v2, name: big, version: 1.0.0}", "templates/all.yaml": growingChart} {
+		if err := store.WriteBytes(filepath.Join(dir, name), []byte(content)); err != nil {
+			return nil, err
+		}
+	}
+	large, small, err := alternate(ctx, *rounds, check(dir, "--set", "groups=1000"), check(dir, "--set", "groups=100"))
+	if err != nil {
+		return nil, err
+	}
+	return []comparison{compare("check-growth-time", large.seconds, small.seconds), compareMemory("check-growth-memory", large, small)}, nil
+}
