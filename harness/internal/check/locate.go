@@ -43,6 +43,14 @@ func (l *Locator) tempDir() (dir string, err error) {
 	return os.MkdirTemp(l.scratch, "")
 }
 
+// Folder takes a chart's Chart.yaml to stand for the chart.
+func Folder(arg string) string {
+	if filepath.Base(arg) == "Chart.yaml" {
+		return filepath.Dir(arg)
+	}
+	return arg
+}
+
 // Chart takes a folder, an archive, an OCI reference, a file of manifests, or - for standard input.
 func (l *Locator) Chart(ctx context.Context, arg string) (*render.Source, error) {
 	if arg == "-" {
@@ -51,9 +59,7 @@ func (l *Locator) Chart(ctx context.Context, arg string) (*render.Source, error)
 	if registry.IsOCI(arg) {
 		return l.pull(ctx, arg, l.Version)
 	}
-	if filepath.Base(arg) == "Chart.yaml" {
-		arg = filepath.Dir(arg)
-	}
+	arg = Folder(arg)
 	info, err := os.Stat(arg)
 	switch {
 	case err != nil:

@@ -81,7 +81,8 @@ func TestRules(t *testing.T) {
 		random  = object("Secret/s", "stringData:\n  p: {{ randAlphaNum 20 }}")
 		guarded = object("Secret/s", `{{- $old := lookup "v1" "Secret" .Release.Namespace "s" }}`,
 			"stringData:\n  p: {{ if $old }}{{ $old.data.p | b64dec }}{{ else }}{{ randAlphaNum 20 }}{{ end }}")
-		claim = object("PersistentVolumeClaim/d")
+		byExpression = object("Deployment/app", pod("", "volumes: [{name: v, secret: {secretName: s}}],", "volumeMounts: [{name: v, subPathExpr: a}],"))
+		claim        = object("PersistentVolumeClaim/d")
 	)
 	for name, c := range map[string]struct {
 		chart, previous docs
@@ -141,6 +142,12 @@ func TestRules(t *testing.T) {
 		"a webhook on its own pods": {chart: docs{strings.NewReplacer("example.com", "''", "widgets", "pods").Replace(webhook("")), reader}, want: "webhook-not-ready:warning"},
 		"a new salt":                {chart: docs{object("Secret/s", `stringData: {p: '{{ htpasswd "user" "fixed" }}'}`)}},
 		"a hook Job changes":        {chart: docs{object("Job/j pre-upgrade", asAccount)}, previous: docs{object("Job/j pre-upgrade", pod("", "", ""))}},
+
+		"an x-k8s.io object may mount a claim": {chart: docs{claim, "apiVersion: jobset.x-k8s.io/v1\nkind: JobSet\nmetadata: {name: j}\nspec: {claimName: d}"}},
+		"a change behind subPathExpr": {
+			chart:    docs{object("Secret/s", "stringData: {a: new}"), byExpression},
+			previous: docs{secret, byExpression}, want: "stale-config:warning",
+		},
 
 		"a random Secret":           {chart: docs{random}, want: "regenerated-secret:warning"},
 		"guarded by lookup":         {chart: docs{guarded}},

@@ -16,8 +16,8 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/yamlfile"
 )
 
-// IgnorePrefix and a rule's name make the annotation whose value says why the rule does not apply to an object.
-const IgnorePrefix = "shoal.local/ignore-"
+// ignorePrefix and a rule's name make the annotation whose value says why the rule does not apply to an object.
+const ignorePrefix = "shoal.local/ignore-"
 
 // DefaultConfig is read from the working folder, if it is there.
 const DefaultConfig = ".shoal.yaml"
@@ -127,7 +127,7 @@ func LoadBaseline(path string) (Baseline, error) {
 // Add files a chart's findings as reported or suppressed.
 func (r *Report) Add(findings []Finding, config Config, baseline Baseline) {
 	for _, f := range findings {
-		f.Reason = strings.TrimSpace(f.Hit.Object.Annotation(IgnorePrefix + f.Rule))
+		f.Reason = strings.TrimSpace(f.Hit.Object.Annotation(ignorePrefix + f.Rule))
 		if i := slices.IndexFunc(config.Ignore, func(i Ignore) bool {
 			return i.Rule == f.Rule && matches(i.Chart, f.Chart) && matches(i.Object, f.Object)
 		}); i >= 0 {
@@ -148,7 +148,7 @@ func (a *Analysis) CheckAnnotations() error {
 	var problems []error
 	for _, o := range a.Inputs[0].Install.All() {
 		for key := range kube.Map(o.Fields, "metadata", "annotations") {
-			name, ours := strings.CutPrefix(key, IgnorePrefix)
+			name, ours := strings.CutPrefix(key, ignorePrefix)
 			if ours && !slices.Contains(rule.Names(), name) {
 				problems = append(problems, fault.Inputf("%s: the annotation %s of %s names no rule", o.Template, key, o))
 			} else if ours && strings.TrimSpace(o.Annotation(key)) == "" {

@@ -29,8 +29,8 @@ func (c *Client) TypeNamed(kind string) (Type, error) {
 	return c.findType(kind, func(t Type) bool { return t.Kind == kind })
 }
 
-// TypeOf finds the type of a manifest.
-func (c *Client) TypeOf(gvk schema.GroupVersionKind) (Type, error) {
+// typeOf finds the type of a manifest.
+func (c *Client) typeOf(gvk schema.GroupVersionKind) (Type, error) {
 	t, err := c.findType(gvk.Kind, func(t Type) bool { return t.Kind == gvk.Kind && t.Group == gvk.Group })
 	t.Version = gvk.Version
 	return t, err
@@ -119,8 +119,11 @@ func serves(crd *Object) bool {
 }
 
 // BuiltIn reports whether Kubernetes itself serves the type, and no CRD.
-func (t Type) BuiltIn() bool {
-	return scheme.Scheme.IsGroupRegistered(t.Group) || t.Group == "apiextensions.k8s.io" || t.Group == "apiregistration.k8s.io"
+func (t Type) BuiltIn() bool { return BuiltInGroup(t.Group) }
+
+// BuiltInGroup is BuiltIn for an API group. The suffix k8s.io does not tell, since CRDs use it too.
+func BuiltInGroup(group string) bool {
+	return scheme.Scheme.IsGroupRegistered(group) || group == "apiextensions.k8s.io" || group == "apiregistration.k8s.io"
 }
 
 // CustomObjects lists a namespace's objects of every type that a CRD serves.

@@ -96,7 +96,7 @@ func (r Ref) String() string { return r.Kind + "/" + r.Name }
 
 // RefOf locates a manifest. One that names no namespace goes to the given one.
 func (c *Client) RefOf(o *Object, namespace string) (Ref, error) {
-	t, err := c.TypeOf(o.GroupVersionKind())
+	t, err := c.typeOf(o.GroupVersionKind())
 	if o.GetNamespace() != "" {
 		namespace = o.GetNamespace()
 	}

@@ -49,6 +49,12 @@ func (o *Object) Containers() []map[string]any {
 	return slices.Concat(kube.Maps(spec, "initContainers"), kube.Maps(spec, "containers"))
 }
 
+// Account is the ServiceAccount that the object's pods run as.
+func (o *Object) Account() ID {
+	spec := kube.Map(o.PodTemplate(), "spec")
+	return ID{Kind: "ServiceAccount", Namespace: o.Namespace, Name: cmp.Or(kube.Text(spec, "serviceAccountName"), kube.Text(spec, "serviceAccount"), "default")}
+}
+
 type collector struct {
 	namespace string
 	needs     []Need
@@ -71,7 +77,7 @@ func needsOf(o *Object) []Need {
 		return nil
 	}
 	c := &collector{namespace: o.Namespace}
-	if account := cmp.Or(kube.Text(spec, "serviceAccountName"), kube.Text(spec, "serviceAccount")); account != "default" {
+	if account := o.Account().Name; account != "default" {
 		c.add("", "ServiceAccount", map[string]any{"name": account}, "name", AtAdmission, false)
 	}
 	c.add("scheduling.k8s.io", "PriorityClass", spec, "priorityClassName", AtAdmission, false)
@@ -81,7 +87,7 @@ func needsOf(o *Object) []Need {
 	for _, container := range o.Containers() {
 		for _, mount := range slices.Concat(kube.Maps(container, "volumeMounts"), kube.Maps(container, "volumeDevices")) {
 			name := kube.Text(mount, "name")
-			mounted[name], bySubPath[name] = true, bySubPath[name] || kube.Text(mount, "subPath") != ""
+			mounted[name], bySubPath[name] = true, bySubPath[name] || kube.Text(mount, "subPath")+kube.Text(mount, "subPathExpr") != ""
 		}
 		for _, source := range kube.Maps(container, "envFrom") {
 			c.add("", "ConfigMap", kube.Map(source, "configMapRef"), "name", AsEnvironment, true)

@@ -20,6 +20,9 @@ type ID struct{ Group, Kind, Namespace, Name string }
 
 func (id ID) String() string { return id.Kind + "/" + id.Name }
 
+// Custom reports whether a CRD serves the object's kind, and not Kubernetes itself.
+func (id ID) Custom() bool { return !kube.BuiltInGroup(id.Group) }
+
 // Object is one object of a release.
 type Object struct {
 	ID
@@ -50,6 +53,11 @@ func (o *Object) Runs(events ...string) bool {
 
 // Lingers reports whether a hook is still there after its event has succeeded.
 func (o *Object) Lingers() bool { return !slices.Contains(o.Hook.DeletePolicies, "hook-succeeded") }
+
+// RecreatedOnUpgrade reports whether each upgrade deletes the hook before it creates it.
+func (o *Object) RecreatedOnUpgrade() bool {
+	return o.Runs("pre-upgrade", "post-upgrade") && (len(o.Hook.DeletePolicies) == 0 || slices.Contains(o.Hook.DeletePolicies, "before-hook-creation"))
+}
 
 // Kept reports whether Helm is told never to delete the object.
 func (o *Object) Kept() bool {
@@ -160,6 +168,7 @@ var clusterScoped = map[string]bool{
 	"Namespace": true, "CustomResourceDefinition": true, "ClusterRole": true, "ClusterRoleBinding": true, "PriorityClass": true,
 	"RuntimeClass": true, "StorageClass": true, "IngressClass": true, "PersistentVolume": true, "APIService": true, "CSIDriver": true,
 	"ValidatingWebhookConfiguration": true, "MutatingWebhookConfiguration": true,
+	"ValidatingAdmissionPolicy": true, "ValidatingAdmissionPolicyBinding": true, "MutatingAdmissionPolicy": true, "MutatingAdmissionPolicyBinding": true,
 }
 
 func (r *Release) order() error {

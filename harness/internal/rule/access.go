@@ -8,12 +8,6 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/plan"
 )
 
-// accountOf is the ServiceAccount that the object's pods run as.
-func accountOf(o *plan.Object) plan.ID {
-	spec := kube.Map(o.PodTemplate(), "spec")
-	return plan.ID{Kind: "ServiceAccount", Namespace: o.Namespace, Name: cmp.Or(kube.Text(spec, "serviceAccountName"), kube.Text(spec, "serviceAccount"), "default")}
-}
-
 // accountsThatMay finds the accounts that the release lets write any of the resources. What a Job is allowed to do
 // says more about it than its name. A role from outside the chart, such as cluster-admin, is taken to allow it.
 func (p *pass) accountsThatMay(release *plan.Release, resources ...string) map[plan.ID]bool {

@@ -50,7 +50,7 @@ var crdNotUpgraded = Rule{
 	find: func(p *pass) {
 		writers := p.accountsThatMay(p.Upgrade, "customresourcedefinitions")
 		appliers := where(p.Upgrade.All(), func(o *plan.Object) bool {
-			return o.Awaited() && (o.Ordinary() || o.Runs("pre-upgrade", "post-upgrade")) && writers[accountOf(o)]
+			return o.Awaited() && (o.Ordinary() || o.Runs("pre-upgrade", "post-upgrade")) && writers[o.Account()]
 		})
 		changed := where(ofKind(p.Upgrade.CRDs, crdKind), func(crd *plan.Object) bool {
 			old := p.Previous.Find(crd.ID)

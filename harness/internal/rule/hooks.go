@@ -79,8 +79,13 @@ func (p *pass) checkHookSetting(release *plan.Release, hook *plan.Object, event 
 		}
 	}
 	if event == "pre-install" && hook.Awaited() {
+		for _, pull := range kube.Maps(hook.PodTemplate(), "spec", "imagePullSecrets") {
+			if secret := release.FindOrdinary(plan.ID{Kind: "Secret", Namespace: hook.Namespace, Name: kube.Text(pull, "name")}); secret != nil && len(release.Find(secret.ID)) == 1 {
+				p.skip("hook-needs-resource: whether the hook %s can pull its image without %s, which comes after it", hook, secret)
+			}
+		}
 		for _, binding := range ofKind(release.Ordinary, "RoleBinding", "ClusterRoleBinding") {
-			if slices.Contains(subjectsOf(binding), accountOf(hook)) {
+			if slices.Contains(subjectsOf(binding), hook.Account()) {
 				p.skip("hook-needs-resource: whether the hook %s needs the rights of %s, which comes after it", hook, binding)
 			}
 		}
@@ -153,7 +158,7 @@ func fateOf(hooks []*plan.Object) string {
 	switch {
 	case !hook.Lingers():
 		return fmt.Sprintf("Helm deletes %s as soon as the hooks have run, and a pod that starts later cannot have it.", hook)
-	case hook.Runs("pre-upgrade", "post-upgrade"):
+	case hook.RecreatedOnUpgrade():
 		return fmt.Sprintf("Each upgrade deletes %s and creates it again under the running pods, and uninstall leaves it behind.", hook)
 	}
 	return fmt.Sprintf("No upgrade updates %s, and uninstall leaves it behind.", hook)
@@ -191,7 +196,7 @@ func findPostHookDeadlocks(p *pass) {
 		guessed := false
 		hooks, first := blockers(o, func(need plan.Need) *plan.Object {
 			suppliers := p.Install.Suppliers(need.ID)
-			if maker := madeLate[need.Name]; len(suppliers) == 0 && maker != nil && !madeEarlier[need.Name] && writers[accountOf(maker)] &&
+			if maker := madeLate[need.Name]; len(suppliers) == 0 && maker != nil && !madeEarlier[need.Name] && writers[maker.Account()] &&
 				(need.Kind == "Secret" || need.Kind == "ConfigMap") && !slices.ContainsFunc(maker.Required(), func(n plan.Need) bool { return n.ID == need.ID }) {
 				guessed = true
 				return maker

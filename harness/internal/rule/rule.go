@@ -163,3 +163,6 @@ func blockers(o *plan.Object, blocker func(plan.Need) *plan.Object) (others []*p
 	}
 	return others, first
 }
+
+// NeedsRoom reports whether the rule judges by the cluster's capacity.
+func (r Rule) NeedsRoom() bool { return r.needsRoom }

@@ -49,7 +49,7 @@ var immutableField = Rule{
 		}
 		for _, o := range p.Upgrade.Ordinary {
 			old := cmp.Or(p.Previous, p.Install).FindOrdinary(o.ID) // a chart can differ from itself, by its revision or by chance
-			if old == nil || old == o || strings.Contains(o.Group, ".") && !strings.HasSuffix(o.Group, ".k8s.io") {
+			if old == nil || old == o || o.Custom() {
 				continue
 			}
 			fields, refusal := frozenChanges(old, o)
@@ -184,7 +184,7 @@ var deletedOnUpgrade = Rule{
 				p.hit(Error, now[0], "%s moves from the templates to crds/. The upgrade deletes it%s, %s", old, loss, reports)
 			case len(now) > 0 && loss == "" && now[0].Runs("post-upgrade"):
 				p.hit(Warning, now[0], "%s becomes a hook. The upgrade deletes it, and it is missing until the post-upgrade hooks run.", old)
-			case len(now) > 0 && (loss != "" || p.usedOutsideHooks(old.ID) || now[0].Lingers() && strings.Contains(old.Group, ".") && !strings.HasSuffix(old.Group, "k8s.io")):
+			case len(now) > 0 && (loss != "" || p.usedOutsideHooks(old.ID) || now[0].Lingers() && old.Custom()):
 				p.hit(Error, now[0], "%s becomes a hook under the same name, and so drops out of the release. The upgrade deletes it%s, %s", old, loss, reports)
 			case len(now) > 0 && now[0].Lingers():
 				p.hit(Warning, now[0], "%s becomes a hook under the same name, and so drops out of the release. The upgrade deletes it, %s", old, reports)

@@ -71,7 +71,7 @@ func (p *pass) unboundClaims() {
 		for _, need := range o.Needs {
 			consumed[need.ID] = consumed[need.ID] || o.Kind != "CronJob" && count(o.Fields, "spec", "replicas") > 0
 		}
-		if strings.Contains(o.Group, ".") && !strings.HasSuffix(o.Group, "k8s.io") {
+		if o.Custom() {
 			fmt.Fprint(&custom, o.Fields["spec"])
 		}
 	}
