@@ -109,8 +109,8 @@ func (c *Case) Uninstall(ctx context.Context, r Release) error { return c.helm(c
 
 func (c *Case) helm(ctx context.Context, verb helm.Verb, r Release) (err error) {
 	request := helm.Request{
-		Verb: verb, Major: cmp.Or(r.Helm, 3), Server: c.rig.Endpoint(), Namespace: c.rig.Namespace, Release: cmp.Or(r.Name, "demo"),
-		Wait: r.Wait, WaitForJobs: r.WaitForJobs, Timeout: cmp.Or(r.Timeout, 2*time.Minute), Inspect: c.rig.Inspect,
+		Verb: verb, Major: cmp.Or(r.Helm, 3), Server: c.rig.Endpoint(), Namespace: c.rig.Namespace, Release: cmp.Or(r.Name, helm.DefaultRelease),
+		Wait: r.Wait, WaitForJobs: r.WaitForJobs, Timeout: cmp.Or(r.Timeout, helm.DefaultTimeout), Inspect: c.rig.Inspect,
 	}
 	if request.Major != 3 && request.Major != 4 {
 		return errors.New("the majors of Helm are 3 and 4")

@@ -25,10 +25,9 @@ type Addon string
 // The add-ons.
 const (
 	CSI      Addon = Addon(scenario.CSI)      // the Secrets Store CSI driver, with the provider "shoal"
-	Flux     Addon = Addon(scenario.Flux)     // source-, kustomize- and helm-controller, and a Git server
+	Flux     Addon = Addon(scenario.Flux)     // source-, kustomize- and helm-controller, for Flux objects of your own
 	Postgres Addon = Addon(scenario.Postgres) // PostgreSQL, with a database named after each case's namespace
 	Storage  Addon = Addon(scenario.Storage)  // a default storage class
-	KeyVault Addon = Addon(scenario.KeyVault) // Azure's CSI provider and a Key Vault emulator
 )
 
 // Cluster is a kind cluster whose nodes have 1900m CPU. Pass it to envfuncs.CreateCluster. It has a kubeconfig of

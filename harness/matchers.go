@@ -8,6 +8,7 @@ import (
 	"github.com/onsi/gomega/gcustom"
 	"github.com/onsi/gomega/types"
 
+	"github.com/helm-shoal/shoal/harness/internal/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/timeline"
 )
 
@@ -30,7 +31,7 @@ func (f Fact) pattern() (timeline.Pattern, error) {
 	if len(p.Facts()) != 1 {
 		return p, errors.New("a Fact sets exactly one of Event, State, Log, Release and Request")
 	}
-	return p, nil
+	return p, scenario.CheckPattern(p)
 }
 
 // HaveSeen matches a Timeline in which the fact has happened, however things stand now. A timeline with a gap is

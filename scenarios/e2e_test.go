@@ -10,9 +10,14 @@ import (
 	"flag"
 	"log"
 	"os"
+	"path/filepath"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/e2e-framework/pkg/env"
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 	"sigs.k8s.io/e2e-framework/pkg/envfuncs"
@@ -68,6 +73,32 @@ func TestOwnChart(t *testing.T) {
 			g, c := NewWithT(t), install(ctx, t, "hook")
 			g.Eventually(c.Timeline, "2m", "100ms").Should(harness.HaveSeenInOrder(created, reads))
 			g.Expect(c.Timeline()).NotTo(harness.HaveSeen(failedMount))
+			return ctx
+		}).
+		Assess("a release goes through its life", func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
+			g, c, values := NewWithT(t), cluster.NewCase(ctx, t), filepath.Join(t.TempDir(), "values.yaml")
+			g.Expect(os.WriteFile(values, []byte("size: large"), 0o600)).To(Succeed())
+			config, err := c.RESTConfig()
+			g.Expect(err).NotTo(HaveOccurred())
+			sprockets := dynamic.NewForConfigOrDie(config).
+				Resource(schema.GroupVersionResource{Group: "crd-with-resource.shoal.example.com", Version: "v1", Resource: "sprockets"}).Namespace(c.Namespace())
+			size := func() (string, error) {
+				o, err := sprockets.Get(ctx, "example", metav1.GetOptions{})
+				if err != nil {
+					return "", err
+				}
+				size, _, err := unstructured.NestedString(o.Object, "spec", "size")
+				return size, err
+			}
+			release := harness.Release{Chart: "../charts/crd-with-resource/crds-folder", Helm: 4}
+			g.Expect(c.Install(ctx, release)).To(Succeed())
+			release.ValuesFiles = []string{values}
+			g.Expect(c.Upgrade(ctx, release)).To(Succeed())
+			g.Expect(size()).To(Equal("large"))
+			g.Expect(c.Rollback(ctx, release)).To(Succeed())
+			g.Expect(size()).To(Equal("small"))
+			g.Expect(c.Uninstall(ctx, release)).To(Succeed())
+			g.Expect(size()).Error().To(MatchError(ContainSubstring("not found")))
 			return ctx
 		}).Feature())
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/strvals"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/helm-shoal/shoal/harness/internal/check"
 	"github.com/helm-shoal/shoal/harness/internal/fault"
@@ -37,7 +38,7 @@ func (c *chartFlags) add(cmd *cobra.Command, majors ...int) {
 	flags.StringArrayVar(&r.Values.SetJSON, "set-json", nil, "set JSON values, as for helm")
 	flags.StringArrayVar(&r.Values.SetFile, "set-file", nil, "set values from files, as for helm")
 	flags.StringArrayVar(&r.Values.SetLiteral, "set-literal", nil, "set one literal string, as for helm")
-	flags.StringVar(&r.Release, "release", "demo", "the release's name")
+	flags.StringVar(&r.Release, "release", helm.DefaultRelease, "the release's name")
 	flags.StringVarP(&r.Namespace, "namespace", "n", "default", "the release's namespace")
 	flags.StringVar(&r.KubeVersion, "kube-version", "", "the version of Kubernetes that templates see (default the cluster's, else "+image.KubernetesVersion+")")
 	flags.StringSliceVarP(&r.APIVersions, "api-versions", "a", nil, "further API versions that templates see")
@@ -59,6 +60,9 @@ func (c *chartFlags) read(cmd *cobra.Command, charts []string) error {
 	problems := []error{checkMajors(r.Majors...)}
 	if err := chartutil.ValidateReleaseName(r.Release); err != nil {
 		problems = append(problems, fault.Inputf("--release: %w", err))
+	}
+	if wrong := validation.IsDNS1123Label(r.Namespace); len(wrong) > 0 {
+		problems = append(problems, fault.Inputf("--namespace %q: %s", r.Namespace, wrong[0]))
 	}
 	if r.TimeLimit <= 0 || r.TimeLimit > time.Hour {
 		problems = append(problems, fault.Inputf("--render-timeout takes a positive time of at most 1h"))

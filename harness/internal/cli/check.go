@@ -117,7 +117,7 @@ func (c *checkFlags) check(cmd *cobra.Command, args []string) (*check.Report, []
 			continue
 		}
 		report = cmp.Or(report, check.NewReport())
-		report.Add(chart.analysis.Findings(args[i]), config, baseline)
+		report.Add(chart.analysis.Findings(check.Folder(args[i])), config, baseline)
 		if c.from != "" && chart.request.Previous == nil {
 			report.Unchecked = append(report.Unchecked, fmt.Sprintf("%s: the upgrade rules, as the chart is new since %s", args[i], c.from))
 		}

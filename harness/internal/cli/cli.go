@@ -3,7 +3,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -48,8 +47,8 @@ func Main() int {
 	case ctx.Err() != nil:
 		fmt.Fprintln(os.Stderr, "shoal: interrupted")
 		return fault.ExitInterrupted
-	case !errors.As(err, new(fault.Status)):
-		fmt.Fprintf(os.Stderr, "shoal: %s\n", strings.ReplaceAll(plain.Text(err.Error()), "\n", "\n       "))
+	case fault.Unreported(err) != nil:
+		fmt.Fprintf(os.Stderr, "shoal: %s\n", strings.ReplaceAll(plain.Text(fault.Unreported(err).Error()), "\n", "\n       "))
 	}
 	return fault.Code(err)
 }

@@ -94,7 +94,7 @@ func (c *demoCommand) cast(arg string) ([]scenario.Selected, error) {
 	}
 	l, s := &c.lesson, selected[0].Scenario
 	l.Scenario, l.Naive, l.Fix = s, s.First(scenario.Naive), s.Recommended()
-	if v := selected[0].Variant; len(selected) == 1 && (v.Role == scenario.Naive || v.Role == scenario.Attempt) {
+	if v := selected[0].Variant; len(selected) == 1 && (v.Role.MustFail()) {
 		l.Naive = v
 	} else if len(selected) == 1 {
 		l.Fix = v

@@ -89,6 +89,9 @@ func (c *holdCommand) check(program string) error {
 	for _, state := range c.states {
 		c.hold.Until = append(c.hold.Until, timeline.Pattern{State: state})
 	}
+	for _, until := range c.hold.Until {
+		problems = append(problems, fault.Input(scenario.CheckPattern(until)))
+	}
 	return errors.Join(append(problems, fault.Input(err))...)
 }
 

@@ -15,7 +15,7 @@ func newReport() *cobra.Command {
 		Use:   "report DIR...",
 		Short: "Render a saved run again, merge several, or compare two",
 		Long: `Render a saved run again. Several folders, such as shards or runs on different versions of Kubernetes,
-are merged into one. The exit code is the run's own.`,
+are merged into one. The exit code is the run's own, or 3 if that was interrupted.`,
 		Example: `  shoal report results/latest -o markdown
   shoal report shard-1 shard-2 --out results/merged
   shoal report results/latest --against results/reference`,

@@ -37,6 +37,20 @@ type Status int
 
 func (s Status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
+// Unreported is err without the statuses that were joined into it.
+func Unreported(err error) error {
+	if !errors.As(err, new(Status)) {
+		return err
+	}
+	var rest []error
+	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only this level is taken apart
+		for _, member := range joined.Unwrap() {
+			rest = append(rest, Unreported(member))
+		}
+	}
+	return errors.Join(rest...)
+}
+
 // Code gives the exit code for err. An unmarked error is the environment's.
 func Code(err error) int {
 	var status Status

@@ -27,6 +27,12 @@ const (
 	Uninstall Verb = "uninstall"
 )
 
+// The defaults of scenarios, of `shoal check` and of the Go API.
+const (
+	DefaultRelease = "demo"
+	DefaultTimeout = 2 * time.Minute
+)
+
 // Request is one operation.
 type Request struct {
 	Verb      Verb

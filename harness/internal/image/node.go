@@ -59,8 +59,8 @@ func Network(podCIDR string) string {
 		`"dataDir":"/run/cni-ipam","routes":[{"dst":"0.0.0.0/0"}],"ranges":[[{"subnet":"` + podCIDR + `"}]]}}]}`
 }
 
-// FirstPodCIDR is the range that Kubernetes gives a kind cluster's first node.
-const FirstPodCIDR = "10.244.0.0/24"
+// firstPodCIDR is the range that Kubernetes gives a kind cluster's first node.
+const firstPodCIDR = "10.244.0.0/24"
 
 // NodeFiles prepares everything that a node image is made from and returns its folder. It needs no engine.
 func (b Builder) NodeFiles(ctx context.Context) (string, error) {
@@ -93,7 +93,7 @@ func (b Builder) NodeFiles(ctx context.Context) (string, error) {
 }
 
 func (b Builder) nodeKey() (string, error) {
-	parts := []string{b.Arch, nodeFS.key(), systemFS.key(), busyboxFS.key(), nodeSetUp, Network(FirstPodCIDR)}
+	parts := []string{b.Arch, nodeFS.key(), systemFS.key(), busyboxFS.key(), nodeSetUp, Network(firstPodCIDR)}
 	for _, name := range []string{"kind", "etcd", "coredns"} {
 		parts = append(parts, programs[name].key())
 	}
@@ -223,7 +223,7 @@ func finishNode(ctx context.Context, dir, key, ref string) error {
 		{
 			"run", "--name", container, "--network", "none", "--security-opt", "seccomp=unconfined",
 			"--volume", filepath.Join(dir, "preload") + ":/preload:ro", "--env", "VERSION=" + string(version),
-			"--env", "NETWORK=" + Network(FirstPodCIDR), "--env", "NETWORK_FILE=" + NetworkFile,
+			"--env", "NETWORK=" + Network(firstPodCIDR), "--env", "NETWORK_FILE=" + NetworkFile,
 			"shoal.local/node-base:" + key, "bash", "-c", nodeSetUp,
 		},
 		{

@@ -76,13 +76,15 @@ func (g *Generator) scenario(trials []trial, withLife bool) *scenario.Scenario {
 		supplied = append(supplied, step{Apply: &scenario.Apply{File: suppliedFile(i)}})
 	}
 	for _, t := range trials {
-		s.Variants = append(s.Variants, scenario.Variant{
-			Name: t.variant, Role: scenario.Naive, Summary: t.finding.Message, Hold: t.hold, Steps: slices.Concat(supplied, t.steps),
-		})
+		variant := scenario.Variant{Name: t.variant, Role: scenario.Naive, Summary: t.finding.Message, Hold: t.hold, Steps: slices.Concat(supplied, t.steps)}
+		if len(t.finding.Helm) == 1 {
+			variant.Helm = t.finding.Helm[0]
+		}
+		s.Variants = append(s.Variants, variant)
 		if !slices.Contains(s.Rules, t.finding.Rule) {
 			s.Rules = append(s.Rules, t.finding.Rule)
 		}
-		if t.finding.Scenario == "cpu-deadlock" {
+		if t.finding.Hit.Rule.NeedsRoom() {
 			s.FreeCPU = g.FreeCPU
 		}
 	}
@@ -154,17 +156,7 @@ func (g *Generator) Jobs(dir string) ([]runner.Job, error) {
 		return nil, err
 	}
 	selected, err := scenario.Select([]string{dir}, nil)
-	var jobs []runner.Job
-	for i, s := range selected {
-		major := g.Analysis.Inputs[0].Install.Major
-		if i < len(g.trials) {
-			major = g.trials[i].finding.Helm[0]
-		}
-		job := runner.Plan([]scenario.Selected{s}, scenario.Matrix{Majors: []int{major}}, 1, runner.Shard{})[0]
-		job.Position = i
-		jobs = append(jobs, job)
-	}
-	return jobs, err
+	return runner.Plan(selected, scenario.Matrix{Majors: []int{g.Analysis.Inputs[0].Install.Major}}, 1, runner.Shard{}), err
 }
 
 // Save writes the scenario of the confirmed findings, and returns how many they are. With none it writes nothing.

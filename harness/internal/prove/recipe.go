@@ -105,6 +105,8 @@ func (g *Generator) recipe(hit check.Hit) recipe {
 	o := hit.Object
 	if hit.Guessed && g.StubImages {
 		return recipe{cannot: needReal}
+	} else if hit.Need.Kind == "RuntimeClass" && g.StubImages {
+		return recipe{cannot: "it depends on a runtime class, which the stubs do not ask for"}
 	}
 	switch hit.Rule.Name {
 	case "late-dependency":
@@ -112,7 +114,7 @@ func (g *Generator) recipe(hit check.Hit) recipe {
 			return recipe{cannot: "a CronJob starts no pod during the install, unless its schedule falls into the gap"}
 		}
 		s, refutes := blocked(o, hit.Need)
-		hold := &scenario.Hold{Object: hit.Need.String(), Until: []pattern{s.Symptom.Pattern, *s.Symptom.Before}}
+		hold := &scenario.Hold{Object: hit.Need.String(), Until: []pattern{s.Symptom.Pattern, *cmp.Or(s.Symptom.Before, &refutes)}}
 		for _, reason := range []string{"FailedCreate", "FailedScheduling"} { // a pod that lacks something else never reaches the race
 			hold.Until = append(hold.Until, pattern{Event: reason, Of: o.String(), Text: "not found"})
 		}
@@ -189,7 +191,7 @@ func (g *Generator) unmanagedRecipe(hit check.Hit) recipe {
 	switch {
 	case !hook.Lingers():
 		return recipe{steps: append(steps, deleted), refutes: succeeded}
-	case hook.Runs("pre-upgrade", "post-upgrade") && (len(hook.Hook.DeletePolicies) == 0 || slices.Contains(hook.Hook.DeletePolicies, "before-hook-creation")):
+	case hook.RecreatedOnUpgrade():
 		return recipe{steps: append(steps, step{Upgrade: g.operation(currentChart)}, mustSucceed, deleted), refutes: upgraded}
 	}
 	return recipe{refutes: pattern{Helm: timeline.Succeeded, Text: "uninstall"}, steps: append(steps,

@@ -23,7 +23,7 @@ import (
 // Limits on rendering one chart.
 const (
 	DefaultTimeLimit = 20 * time.Second
-	MemoryLimit      = 1 << 30
+	memoryLimit      = 1 << 30
 	MaxManifestBytes = 64 << 20
 )
 
@@ -74,8 +74,8 @@ func init() {
 		log.SetOutput(io.Discard)
 		slog.SetDefault(slog.New(slog.DiscardHandler))
 		debug.SetGCPercent(400) // the process is short-lived
-		debug.SetMemoryLimit(MemoryLimit / 2)
-		debug.SetMaxStack(MemoryLimit / 4)
+		debug.SetMemoryLimit(memoryLimit / 2)
+		debug.SetMaxStack(memoryLimit / 4)
 		go watchMemory()
 		return renderAll(r)
 	})
@@ -84,7 +84,7 @@ func init() {
 func watchMemory() {
 	sample := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
 	for range time.Tick(10 * time.Millisecond) {
-		if metrics.Read(sample); sample[0].Value.Uint64() > MemoryLimit {
+		if metrics.Read(sample); sample[0].Value.Uint64() > memoryLimit {
 			os.Exit(exitOutOfMemory)
 		}
 	}

@@ -46,7 +46,7 @@ func Compare(before, now *results.Run) Comparison {
 			continue
 		}
 		c.OnlyBefore--
-		if was := old[i]; was.Verdict == g.Verdict && (was.Unforced == g.Unforced || g.Role == scenario.Fix || g.Role == scenario.Control) {
+		if was := old[i]; was.Verdict == g.Verdict && (was.Unforced == g.Unforced || !g.Role.MustFail()) {
 			c.Unchanged++
 		} else {
 			c.Changes = append(c.Changes, Change{g.Scenario, g.Variant, g.Stage, g.Actor(), was.Tally(), g.Tally(), g.Cause})
@@ -89,7 +89,7 @@ func NaturalRates(run, forced *results.Run) [][]string {
 		key := g.Key()
 		key.Unforced = false
 		i := slices.IndexFunc(known, func(o group) bool { return o.Key() == key })
-		if g.Unforced && i >= 0 && (g.Role == scenario.Naive || g.Role == scenario.Attempt) {
+		if g.Unforced && i >= 0 && g.Role.MustFail() {
 			rows = append(rows, []string{g.Name(), g.Actor(), g.Tally(), known[i].Tally() + " forced, in the recorded run"})
 		}
 	}

@@ -20,8 +20,7 @@ import (
 )
 
 const (
-	defaultTimeout = 2 * time.Minute
-	deleteLimit    = 3 * time.Minute
+	deleteLimit = 3 * time.Minute
 	// overtime is how far Helm may pass its timeout, which it applies to each hook and wait and not to the whole.
 	overtime = 10 * time.Minute
 )
@@ -73,7 +72,7 @@ func (s *stage) helm(ctx context.Context, i int) error {
 	request := helm.Request{
 		Verb: helm.Verb(s.Steps[i].Verb()), Major: s.Helm, Server: s.rig.Endpoint(), Namespace: s.rig.Namespace, Release: op.Release,
 		Wait: op.Wait, WaitForJobs: op.WaitForJobs, TakeOwnership: op.TakeOwnership, ForceConflicts: op.ForceConflicts,
-		Timeout: op.Timeout.Or(defaultTimeout), Revision: op.Revision, Inspect: s.rig.Inspect,
+		Timeout: op.Timeout.Or(helm.DefaultTimeout), Revision: op.Revision, Inspect: s.rig.Inspect,
 	}
 	request.Chart, request.Values = s.source(op.Source)
 	if op.StubImages {
@@ -131,7 +130,7 @@ func (s *stage) helm(ctx context.Context, i int) error {
 var kindLine = regexp.MustCompile(`(?m)^kind: *["']?(\w+)`)
 
 func (s *stage) commit(ctx context.Context, commit *scenario.Commit) (err error) {
-	release := gitops.Release{Name: commit.Release, Timeout: commit.Timeout.Or(defaultTimeout)}
+	release := gitops.Release{Name: commit.Release, Timeout: commit.Timeout.Or(helm.DefaultTimeout)}
 	release.UpgradeTimeout = time.Duration(commit.UpgradeTimeout)
 	message, built := "remove "+commit.Release, ""
 	if !commit.Remove {

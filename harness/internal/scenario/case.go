@@ -61,7 +61,23 @@ type Matrix struct {
 
 // MustFail reports whether the variant must fail under a major of Helm.
 func (v *Variant) MustFail(major int) bool {
-	return (v.Role == Naive || v.Role == Attempt) && (v.Differs == nil || v.Differs.WorksOn != major)
+	return v.Role.MustFail() && (v.Differs == nil || v.Differs.WorksOn == 0 || v.Differs.WorksOn != major)
+}
+
+// MustFail reports whether a variant of the role shows a pitfall.
+func (r Role) MustFail() bool { return r == Naive || r == Attempt }
+
+// majors lists those of the wanted majors of Helm that the variant runs under, or the one that it must.
+func (v *Variant) majors(wanted ...int) []int {
+	switch {
+	case v.Via() == ViaFlux:
+		return []int{fluxHelm}
+	case v.Via() == ViaKubectl:
+		return []int{0}
+	case v.Helm != 0:
+		return []int{v.Helm}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(wanted)))
 }
 
 // Via says what acts in the variant, or "" for Helm itself.
@@ -85,7 +101,7 @@ func (s Selected) Cases(m Matrix) []Case {
 		base.Unforced = base.Hold != nil || slices.ContainsFunc(s.Variant.Steps, func(s Step) bool { return s.Forcing })
 		base.Hold = nil
 	}
-	majors := map[string][]int{"": m.Majors, ViaFlux: {fluxHelm}, ViaKubectl: {0}}[base.Via]
+	majors := s.Variant.majors(m.Majors...)
 	lives := s.Variant.Role == Fix && s.Scenario.Life != nil
 
 	var cases []Case

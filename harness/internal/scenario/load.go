@@ -10,6 +10,7 @@ import (
 	"github.com/helm-shoal/shoal"
 	"github.com/helm-shoal/shoal/harness/internal/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/fault"
+	"github.com/helm-shoal/shoal/harness/internal/helm"
 	"github.com/helm-shoal/shoal/harness/internal/yamlfile"
 )
 
@@ -78,7 +79,7 @@ func parse(name string, data []byte, from folder) (*Scenario, error) {
 	if s == nil {
 		return nil, file.Err()
 	}
-	s.Release = cmp.Or(s.Release, "demo")
+	s.Release = cmp.Or(s.Release, helm.DefaultRelease)
 	s.ChartFiles, s.Files = map[string]chartfile.Chart{}, map[string][]byte{}
 	(&validator{s: s, from: from}).scenario(file.Top())
 	if err := file.Err(); err != nil {

@@ -84,22 +84,44 @@ func TestFilesThatAreRefusedWhole(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
 	}
 	for want, text := range map[string]string{
-		"limit of 1 MiB":          good + "#" + strings.Repeat("x", 1<<20),
-		"past the limit of 500":   good + strings.Repeat("      - expect: {log: x}\n", 499),
-		"limit of 100000 values":  bomb,
-		"aliases written out":     "a: &a [*a]\n",
-		"the file is empty":       "# nothing\n",
-		":10: a second YAML":      good + "---\nname: other\n",
-		"format 2 is newer":       strings.Replace(good, "formatVersion: 1", "formatVersion: 2", 1),
-		"indented with spaces":    "variants:\n\t- name: x\n",
-		"must be a mapping":       "- a\n",
-		`"name" already defined`:  good + "name: again\n",
-		"an empty equals":         good + "      - expect: {log: x, equals: ''}\n",
-		"would pass with nothing": strings.NewReplacer("role: naive", "role: fix", "symptom", "never").Replace(good),
+		"limit of 1 MiB":           good + "#" + strings.Repeat("x", 1<<20),
+		"past the limit of 500":    good + strings.Repeat("      - expect: {log: x}\n", 499),
+		"limit of 100000 values":   bomb,
+		"aliases written out":      "a: &a [*a]\n",
+		"the file is empty":        "# nothing\n",
+		":10: a second YAML":       good + "---\nname: other\n",
+		"format 2 is newer":        strings.Replace(good, "formatVersion: 1", "formatVersion: 2", 1),
+		"indented with spaces":     "variants:\n\t- name: x\n",
+		"must be a mapping":        "- a\n",
+		`"name" already defined`:   good + "name: again\n",
+		"an empty equals":          good + "      - expect: {log: x, equals: ''}\n",
+		"and is not forcing":       strings.Replace(good, "- symptom: {event: FailedMount}", "- {symptom: {event: FailedMount}, forcing: true}", 1),
+		"leave expect out":         good + "  - {name: f, role: fix, steps: [install: {}, expect: {log: x}], stages: {upgrade: {steps: [], expect: []}}}\nlife: {change: {a: b}, working: [expect: {log: x}]}",
+		"uninstall takes no chart": good + "      - uninstall: {chart: other}\n",
+		"revision belongs to":      good + "      - install: {revision: 7}\n",
+		"counted from 1":           good + "      - never: {log: x, of: Deployment/a, pod: -1}\n",
+		"cannot be negative":       good + "hold: {object: Job/j, podsMeanwhile: -1}\n",
+		"would pass with nothing":  strings.NewReplacer("role: naive", "role: fix", "symptom", "never").Replace(good),
 	} {
 		_, err := parse("s.yaml", []byte(text), anyChart)
 		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(want)))
 	}
+}
+
+func TestWhatAVariantRunsUnder(t *testing.T) {
+	g := NewWithT(t)
+	s, err := parse("s.yaml", []byte(good+`  - {name: pinned, role: naive, helm: 4, steps: [install: {}, symptom: {log: x}]}
+  - {name: applied, role: naive, differs: {note: n}, steps: [apply: {}, symptom: {log: x}]}
+  - {name: missing, role: control, addons: [flux], steps: [commit: {remove: true}, expect: {log: x}]}
+`), anyChart)
+	g.Expect(err).NotTo(HaveOccurred(), "a commit that removes needs no chart")
+	var parts []string
+	for i := range s.Variants {
+		for _, c := range (Selected{s, &s.Variants[i]}).Cases(Matrix{Majors: []int{3, 3}}) {
+			parts = append(parts, fmt.Sprint(c.Variant.Name, " ", c.Parts[0].Helm, c.Parts[0].MustFail))
+		}
+	}
+	g.Expect(parts).To(Equal([]string{"naive 3 true", "pinned 4 true", "applied 0 true", "missing 4 false"}))
 }
 
 func FuzzParse(f *testing.F) {

@@ -70,6 +70,7 @@ type Variant struct {
 	Addons      []Addon            `yaml:"addons,omitempty" jsonschema_description:"What this variant needs beyond the scenario's add-ons."`
 	Hold        *Hold              `yaml:"hold,omitempty" jsonschema_description:"Replaces the scenario's hold."`
 	NoHold      bool               `yaml:"noHold,omitempty" jsonschema_description:"Runs without the scenario's hold."`
+	Helm        int                `yaml:"helm,omitempty" jsonschema:"enum=3,enum=4" jsonschema_description:"Runs the variant under this major alone, whatever --helm says."`
 	Differs     *Differs           `yaml:"differs,omitempty" jsonschema_description:"How the majors of Helm differ here."`
 	Steps       []Step             `yaml:"steps" jsonschema:"minItems=1" jsonschema_description:"The install stage."`
 	Stages      map[Stage]Override `yaml:"stages,omitempty" jsonschema_description:"The costs of a fix, and stages that it takes in its own way."`

@@ -49,7 +49,7 @@ type Operation struct {
 	Revision       int      `yaml:"revision,omitempty" jsonschema:"minimum=1" jsonschema_description:"The revision to roll back to. The default is the one before."`
 	Background     bool     `yaml:"background,omitempty" jsonschema_description:"Goes on to the next step while Helm runs."`
 	Killable       bool     `yaml:"killable,omitempty" jsonschema_description:"Runs Helm in the background in a process of its own, for a kill step."`
-	Preflight      bool     `yaml:"preflight,omitempty" jsonschema_description:"Refuses the operation if shoal check finds that the pods do not fit the node."`
+	Preflight      bool     `yaml:"preflight,omitempty" jsonschema_description:"Refuses the operation if shoal check finds an error, such as pods that do not fit the node."`
 	StubImages     bool     `yaml:"stubImages,omitempty" jsonschema_description:"Swaps every container for a placeholder, as shoal prove --stub-images does."`
 }
 
@@ -124,7 +124,7 @@ func (s Step) Source() *Source {
 	switch op := first(s.Install, s.Upgrade); {
 	case op != nil:
 		return &op.Source
-	case s.Commit != nil:
+	case s.Commit != nil && !s.Commit.Remove:
 		return &s.Commit.Source
 	case s.Apply != nil && s.Apply.File == "":
 		return &s.Apply.Source

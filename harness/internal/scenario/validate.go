@@ -10,8 +10,8 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/yamlfile"
 )
 
-// MaxSteps is the most steps that one file may hold, with its aliases written out.
-const MaxSteps = 500
+// maxSteps is the most steps that one file may hold, with its aliases written out.
+const maxSteps = 500
 
 // validator checks a scenario, fills in its defaults and loads the files that it names.
 type validator struct {
@@ -46,8 +46,8 @@ func (v *validator) scenario(top yamlfile.Place) {
 		top.Key("formatVersion").Problemf("format %d is newer than this release of Shoal, which reads %d", s.FormatVersion, FormatVersion)
 		return
 	}
-	if n := s.countSteps(); n > MaxSteps {
-		top.Key("variants").Problemf("the file has %d steps, past the limit of %d", n, MaxSteps)
+	if n := s.countSteps(); n > maxSteps {
+		top.Key("variants").Problemf("the file has %d steps, past the limit of %d", n, maxSteps)
 		return
 	}
 	if s.FormatVersion != FormatVersion {
@@ -101,6 +101,9 @@ func (v *validator) hold(at yamlfile.Place, hold *Hold) {
 		return
 	}
 	checkObject(at.Key("object"), hold.Object)
+	if hold.PodsMeanwhile != nil && *hold.PodsMeanwhile < 0 {
+		at.Key("podsMeanwhile").Problemf("podsMeanwhile cannot be negative")
+	}
 	for i, pattern := range hold.Until {
 		v.watched(at.Key("until").Item(i), pattern)
 	}
@@ -116,12 +119,15 @@ func (v *validator) checkVariant(at yamlfile.Place) {
 	if variant.Differs != nil && variant.Differs.WorksOn != 0 {
 		oneOf(at.Key("differs").Key("worksOn"), "worksOn", variant.Differs.WorksOn, 3, 4)
 	}
-	for _, major := range []int{3, 4} {
-		steps := keep(variant.Steps, major, false)
+	if variant.Helm != 0 {
+		oneOf(at.Key("helm"), "helm", variant.Helm, 3, 4)
+	}
+	for _, major := range variant.majors(3, 4) {
+		steps := keep(variant.Steps, major, true) // what is left under --no-hold must still assert something
 		if variant.MustFail(major) && !slices.ContainsFunc(steps, func(s Step) bool { return s.Symptom != nil }) {
-			at.Key("steps").Problemf("variant %q must fail, so it needs a symptom step that names the reason", variant.Name)
+			at.Key("steps").Problemf("variant %q must fail, so it needs a symptom step that names the reason and is not forcing", variant.Name)
 		} else if !slices.ContainsFunc(steps, func(s Step) bool { return s.Symptom != nil || s.Expect != nil }) {
-			at.Key("steps").Problemf("variant %q needs an expect step, or it would pass with nothing seen", variant.Name)
+			at.Key("steps").Problemf("variant %q needs an expect step that is not forcing, or it would pass with nothing seen", variant.Name)
 		}
 	}
 	if variant.Role != Fix && (variant.Recommended || len(variant.Stages) > 0) {
@@ -140,6 +146,8 @@ func (v *validator) checkVariant(at yamlfile.Place) {
 			at.Problemf("stages need the scenario's life section")
 		case stage != Install && override.Cost != "" && len(override.Expect)+len(override.Steps) == 0:
 			at.Problemf("a cost must be asserted: add expect")
+		case override.Expect != nil && !slices.ContainsFunc(slices.Concat(override.Steps, override.Expect), func(s Step) bool { return s.Check() != nil }):
+			at.Key("expect").Problemf("the stage would pass with nothing seen; leave expect out to use those of life")
 		}
 		v.steps(at.Key("steps"), override.Steps)
 		v.steps(at.Key("expect"), override.Expect)

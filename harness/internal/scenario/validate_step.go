@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -31,7 +30,8 @@ func (v *validator) steps(list yamlfile.Place, steps []Step) {
 		if step.Only != 0 {
 			oneOf(at.Key("only"), "only", step.Only, 3, 4)
 		}
-		v.variables(at, step)
+		text, _ := yaml.Marshal(step) // it was decoded from YAML
+		v.variables(at, text)
 		if check := step.Check(); check != nil {
 			v.check(at.Key(step.Verb()), check, step.Never != nil)
 		} else {
@@ -42,8 +42,7 @@ func (v *validator) steps(list yamlfile.Place, steps []Step) {
 
 var secretVariable = regexp.MustCompile(`\$\{secret\.([^}]*)\}`)
 
-func (v *validator) variables(at yamlfile.Place, step Step) {
-	text, _ := yaml.Marshal(step) // it was decoded from YAML
+func (v *validator) variables(at yamlfile.Place, text []byte) {
 	for _, match := range secretVariable.FindAllStringSubmatch(string(text), -1) {
 		if !slices.Contains(v.s.Secrets, match[1]) {
 			at.Problemf("%s is not among the scenario's secrets", match[0])
@@ -56,6 +55,15 @@ func (v *validator) action(at yamlfile.Place, step Step, earlier []Step) {
 		op.Release = cmp.Or(op.Release, v.s.Release)
 		checkRelease(at.Key("release"), op.Release)
 		op.Background = op.Background || op.Killable
+		if step.Source() == nil && (op.Chart != "" || len(op.Values)+len(op.Set) > 0 || op.Preflight || op.TakeOwnership) {
+			at.Problemf("%s takes no chart, values, set, preflight or takeOwnership", step.Verb())
+		}
+		if op.Revision < 0 || op.Revision > 0 && step.Rollback == nil {
+			at.Key("revision").Problemf("revision belongs to rollback, and is counted from 1")
+		}
+	} else if step.Commit != nil && step.Commit.Remove {
+		step.Commit.Release = cmp.Or(step.Commit.Release, v.s.Release)
+		checkRelease(at.Key("release"), step.Commit.Release)
 	}
 	if source := step.Source(); source != nil {
 		v.source(at, source)
@@ -70,6 +78,9 @@ func (v *validator) action(at yamlfile.Place, step Step, earlier []Step) {
 		at.Problemf("a vault step needs a name and a value")
 	case step.Delete != nil:
 		checkObject(at.Key("of"), step.Delete.Of)
+		if step.Delete.Pod < 0 {
+			at.Key("pod").Problemf("%v", errPodNumber)
+		}
 	case step.Apply != nil && step.Apply.File != "":
 		if step.Apply.Chart != "" {
 			at.Problemf("apply takes a chart or a file, not both")
@@ -129,68 +140,9 @@ func (v *validator) file(at yamlfile.Place, name string) []byte {
 		at.Problemf("%s is larger than the limit of 1 MiB", name)
 		return nil
 	}
+	v.variables(at, data)
 	v.s.Files[name] = data
 	return data
-}
-
-var validObject = regexp.MustCompile(`^[A-Z*][A-Za-z0-9*]*/[^/\s]+$`)
-
-// CheckObject fails unless object is written Kind/name.
-func CheckObject(object string) error {
-	if !validObject.MatchString(object) {
-		return fmt.Errorf("an object is written Kind/name, such as Deployment/app, not %q", object)
-	}
-	return nil
-}
-
-func checkObject(at yamlfile.Place, object string) {
-	if err := CheckObject(object); err != nil {
-		at.Problemf("%v", err)
-	}
-}
-
-// statuses lists the values of the facts that have a fixed set. A misspelt one would make `never` always hold.
-var statuses = map[timeline.Type][]string{
-	timeline.Helm:      {"succeeded", "failed", "killed", "refused"},
-	timeline.Request:   {"create", "update", "delete", "*"},
-	timeline.Commit:    {"pushed", "arrived"},
-	timeline.Read:      {"absent", "present", "ready"},
-	timeline.Exec:      {"succeeded", "failed"},
-	timeline.Search:    {"found", "absent"},
-	timeline.Leftovers: {"none", "some"},
-	timeline.Release: {
-		"pending-install", "pending-upgrade", "pending-rollback", "deployed", "failed", "superseded", "uninstalling",
-		"uninstalled", "removed", "pending-*", "*",
-	},
-}
-
-var (
-	validReason = regexp.MustCompile(`^[A-Z*]\S*$`)
-	validCPU    = regexp.MustCompile(`^\d+m$`)
-)
-
-func (v *validator) pattern(at yamlfile.Place, p timeline.Pattern) {
-	if len(p.Facts()) != 1 {
-		at.Problemf("name exactly one of event, state, log, release, helm, request, commit, read, exec, search, leftovers and cpu")
-		return
-	}
-	fact := p.Fact()
-	key := at.Key(string(fact.Type))
-	switch {
-	case statuses[fact.Type] != nil:
-		oneOf(key, string(fact.Type), fact.Value, statuses[fact.Type]...)
-	case (fact.Type == timeline.State || fact.Type == timeline.Event) && !validReason.MatchString(fact.Value):
-		key.Problemf("%s takes one word with a capital letter, as Kubernetes writes it, not %q", fact.Type, fact.Value)
-	case fact.Type == timeline.CPU && !validCPU.MatchString(fact.Value):
-		key.Problemf("cpu is written in millicores, such as 14m, not %q", fact.Value)
-	}
-	if at.Key("equals").Exists() && p.Equals == "" {
-		at.Key("equals").Problemf("an empty equals would match anything; to assert that a field is empty, use never with a text that it would hold")
-	}
-	needsObject := p.Pod != 0 || slices.Contains([]timeline.Type{timeline.Read, timeline.Exec, timeline.Search}, fact.Type)
-	if (p.Of != "" || needsObject) && (p.Of != "Git" || fact.Type != timeline.Search) {
-		checkObject(at.Key("of"), p.Of)
-	}
 }
 
 // watched checks a pattern that only a watch can report.

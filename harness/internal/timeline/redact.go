@@ -11,8 +11,8 @@ import (
 	"sync"
 )
 
-// MinSecretLength is the shortest value that is hidden. Shorter ones occur in most sentences by chance.
-const MinSecretLength = 4
+// minSecretLength is the shortest value that is hidden. Shorter ones occur in most sentences by chance.
+const minSecretLength = 4
 
 // Redactor hides the values of Secrets. It is safe for concurrent use, and its zero value is ready.
 type Redactor struct {
@@ -23,7 +23,7 @@ type Redactor struct {
 
 // Learn hides value from now on: as it is, line by line, quoted, and inside any base64 text.
 func (r *Redactor) Learn(value string) {
-	if len(strings.TrimSpace(value)) < MinSecretLength {
+	if len(strings.TrimSpace(value)) < minSecretLength {
 		return
 	}
 	quoted, _ := json.Marshal(value) // a string always encodes
@@ -45,7 +45,7 @@ func (r *Redactor) Learn(value string) {
 		r.forms = map[string]bool{}
 	}
 	for _, form := range forms {
-		if len(form) >= MinSecretLength && !r.forms[form] {
+		if len(form) >= minSecretLength && !r.forms[form] {
 			r.forms[form], r.replacer = true, nil
 		}
 	}

@@ -21,7 +21,7 @@ import (
 // Limits on one file.
 const (
 	MaxBytes  = 1 << 20
-	MaxValues = 100_000 // with every alias written out
+	maxValues = 100_000 // with every alias written out
 )
 
 // File collects the problems of one file.
@@ -67,8 +67,8 @@ func Parse[T any](name string, data []byte) (*T, *File) {
 		return nil, f
 	}
 	f.root = document.Content[0]
-	if size(f.root, map[*yaml.Node]int{}) > MaxValues {
-		f.add(f.root.Line, fmt.Sprintf("with its aliases written out, the file is past the limit of %d values", MaxValues))
+	if size(f.root, map[*yaml.Node]int{}) > maxValues {
+		f.add(f.root.Line, fmt.Sprintf("with its aliases written out, the file is past the limit of %d values", maxValues))
 		return nil, f
 	}
 
@@ -115,10 +115,10 @@ func size(node *yaml.Node, known map[*yaml.Node]int) int {
 	if n, ok := known[node]; ok {
 		return n
 	}
-	known[node] = MaxValues + 1
+	known[node] = maxValues + 1
 	n := 1
 	for _, child := range node.Content {
-		n = min(n+size(child, known), MaxValues+1)
+		n = min(n+size(child, known), maxValues+1)
 	}
 	known[node] = n
 	return n

@@ -1,0 +1,23 @@
+package harness
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/helm-shoal/shoal/harness/internal/timeline"
+)
+
+func TestMatchers(t *testing.T) {
+	g, created, runs := NewWithT(t), Fact{Request: "create", Of: "Job/a"}, Fact{State: "Running"}
+	seen := Timeline{[]timeline.Entry{{Type: timeline.Request, Status: "create", Object: "Job/a"}, {Type: timeline.State, Status: "Running", Object: "Pod/a"}}}
+	g.Expect(seen).To(HaveSeenInOrder(created, runs))
+	g.Expect(seen).NotTo(HaveSeenInOrder(runs, created))
+	g.Expect(seen).NotTo(HaveSeen(Fact{Event: "FailedMount"}))
+
+	// Under NotTo, each of these would otherwise pass whatever happened.
+	for _, mistyped := range []Fact{{}, {Request: "created"}, {State: "crashloopbackoff"}, {Event: "FailedMount", Of: "app"}} {
+		g.Expect(HaveSeen(mistyped).Match(seen)).Error().To(HaveOccurred())
+	}
+	g.Expect(HaveSeen(runs).Match(Timeline{[]timeline.Entry{{Type: timeline.Fault, Text: "a gap"}}})).Error().To(MatchError(ContainSubstring("a gap")))
+}
