@@ -24,15 +24,17 @@ variants:
     steps:
       # The second commit must arrive during the install, which on a busy host takes much of that time.
       - commit: {timeout: 50s, upgradeTimeout: 5s}
-      - &pending {symptom: {event: FailedScheduling, text: Insufficient cpu, before: {release: deployed}}}
+      # The pod's condition, since the scheduler's events can be half a minute behind on a busy host.
+      - &pending {symptom: {state: Unschedulable, text: Insufficient cpu, before: {release: deployed}}}
       - &full {expect: {cpu: 14m}}
       - commit: {chart: right-sized, timeout: 50s, upgradeTimeout: 5s}
       - require: {commit: arrived, text: right-sized, since: start, before: {release: failed}}
       - &one-runs {expect: {state: Running, of: Deployment/*, pod: 1, since: start}}
       - expect: {release: failed, text: revision 1, before: {release: pending-upgrade}}
-      - &no-room {symptom: {event: FailedScheduling, of: Deployment/*, pod: 2, text: Insufficient cpu, before: {release: deployed}}}
+      - &no-room {symptom: {state: Unschedulable, of: Deployment/*, pod: 2, text: Insufficient cpu, before: {release: deployed}}}
       - &stuck {symptom: {release: failed, text: revision 2, before: {release: deployed}}}
       - expect: {state: Stalled, of: HelmRelease/monitoring, text: upgrade}
+      - expect: {event: FailedScheduling, text: Insufficient cpu, since: start}
       - never: {state: Scheduled, of: Deployment/*, pod: 2, for: 1s}
       - *full
 
@@ -120,7 +122,7 @@ variants:
         steps:
           - commit: {chart: right-sized, set: {retention: 30d}, timeout: 5s}
         expect:
-          - symptom: {event: FailedScheduling, of: Deployment/prometheus, text: Insufficient cpu, before: {release: deployed}}
+          - symptom: {state: Unschedulable, of: Deployment/prometheus, text: Insufficient cpu, before: {release: deployed}}
           - expect: {release: failed}
 
   - name: right-sized
@@ -131,7 +133,7 @@ variants:
       - commit: {}
       - *deployed
       - *fits
-      - never: {event: FailedScheduling}
+      - never: {state: Unschedulable}
     stages:
       from-naive:
         cost: It does not rescue a release that is stuck already.

@@ -64,12 +64,12 @@ EOF
   ! $retimes || suspend false
 }
 
-pending() { event FailedScheduling 'Insufficient cpu'; }
 one_runs() { watch Running '{.status.phase}' pods --selector app; }
 
 # The pods of the second revision are those with the lowered requests.
-second='{.spec.containers[0].resources.requests.cpu} {.status.conditions[?(@.type=="PodScheduled")].message}'
-no_room() { watch '^1[05]0m .*Insufficient cpu' "$second" pods --selector app; }
+scheduling='{.spec.containers[0].resources.requests.cpu} {.status.conditions[?(@.type=="PodScheduled")].message}'
+pending() { watch 'Insufficient cpu' "$scheduling" pods --selector app; }
+no_room() { watch '^1[05]0m .*Insufficient cpu' "$scheduling" pods --selector app; }
 
 variant_naive() {
   commit naive 50s 5s
@@ -82,8 +82,9 @@ variant_naive() {
   no_room
   release failed 2
   watch upgrade '{.status.conditions[?(@.type=="Stalled")].message}' helmreleases
+  event FailedScheduling 'Insufficient cpu'
   sleep 1 # the scenario, too, watches for a second
-  lacks '^1[05]0m $' k get pods --selector app --output "jsonpath={range .items[*]}$second{'\n'}{end}"
+  lacks '^1[05]0m $' k get pods --selector app --output "jsonpath={range .items[*]}$scheduling{'\n'}{end}"
   cpu 14
 }
 
