@@ -105,9 +105,14 @@ func (p *program) goCommand(ctx context.Context, out, arch string, args ...strin
 	defer cancel()
 	cmd := proc.Command(ctx, "go", args...)
 	cmd.Dir = dir
+	// The compiler is quicker with fewer collections of garbage.
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch, "GOWORK=off",
-		"GOFLAGS=-mod=readonly -trimpath -buildvcs=false")
-	return proc.Output(cmd)
+		"GOFLAGS=-mod=readonly -trimpath -buildvcs=false", "GOGC=400", "GOMEMLIMIT=2GiB")
+	output, err := proc.Output(cmd)
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("%s was not built within the limit of %s; run the command again, and Go goes on from its cache", p.name, buildLimit)
+	}
+	return output, err
 }
 
 // compile returns the cached folder of the program's binaries.
