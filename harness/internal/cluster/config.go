@@ -17,12 +17,9 @@ const LaneKey = "shoal.local/lane"
 
 // config describes the cluster to kind, which has no CPU setting: the rest of the engine's cores is reserved.
 func config(engine Engine, o Options) *v1alpha4.Cluster {
-	// By default the kubelet watches a pod's ConfigMaps and Secrets, and gives a new watch one second. On a busy host
-	// that is a FailedMount which no chart caused.
 	kubelet := fmt.Sprintf(`kind: KubeletConfiguration
 systemReserved: {cpu: %dm}
 failCgroupV1: false
-configMapAndSecretChangeDetectionStrategy: Get
 `, engine.NCPU*1000-allocatableMilliCPU)
 
 	// The two admission plug-ins let a namespace's annotations send its pods to one node. The controller

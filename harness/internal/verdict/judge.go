@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -22,9 +21,6 @@ type Outcome struct {
 // pullFailures are the waiting reasons of a container whose image cannot be had.
 var pullFailures = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
 
-// slowKubelet matches what a kubelet says when its own watch of a ConfigMap or a Secret took over a second to start.
-var slowKubelet = regexp.MustCompile(`failed to sync (configmap|secret) cache`)
-
 // Judge gives the verdict that is certain after these entries, or the zero Outcome if none is yet.
 // held says that a hold was set, without which a fix has not faced the race.
 func Judge(part scenario.Part, held bool, entries []timeline.Entry) Outcome {
@@ -40,10 +36,7 @@ func Judge(part scenario.Part, held bool, entries []timeline.Entry) Outcome {
 	// A forbidden fact decides the stage when it is seen, even while an earlier step still waits.
 	outcome := j.walk()
 	if outcome.Verdict == "" {
-		outcome = j.firstViolation()
-	}
-	if i := outcome.Decisive - 1; i >= 0 && !outcome.Verdict.AsExpected() && slowKubelet.MatchString(entries[i].Text) {
-		return Outcome{Verdict: Error, Cause: "the node was too busy: " + j.say(i), Decisive: i + 1}
+		return j.firstViolation()
 	}
 	if outcome.Verdict == Passed && held && !slices.ContainsFunc(entries, func(e timeline.Entry) bool { return e.Type == timeline.Hold }) {
 		return Outcome{Verdict: Error, Cause: "no request matched the hold, so the variant did not face the race"}

@@ -21,7 +21,7 @@ func TestJudge(t *testing.T) {
 	var (
 		mountFails = Entry{At: 1, Type: timeline.Event, Status: "FailedMount", Object: "Pod/a", Text: "class not found", Warning: true}
 		otherMount = Entry{Type: timeline.Event, Status: "FailedMount", Object: "Pod/a", Text: "no provider", Warning: true}
-		slowMount  = Entry{Type: timeline.Event, Status: "FailedMount", Object: "Pod/a", Text: "failed to sync configmap cache: timed out"}
+		slowMount  = Entry{Type: timeline.Event, Status: "FailedMount", Object: "Pod/a", Text: "failed to sync configmap cache: timed out", Warning: true}
 		runs       = Entry{At: 3.5, Type: timeline.State, Status: "Running", Object: "Pod/a"}
 		noImage    = Entry{Type: timeline.State, Status: "ErrImagePull", Object: "Pod/a"}
 		gap        = Entry{Type: timeline.Fault, Text: "the watch broke"}
@@ -60,7 +60,7 @@ func TestJudge(t *testing.T) {
 		"another reason is not it":         {naive, false, during(2, otherMount), NotReproduced, "but Pod/a got FailedMount: no provider"},
 		"the symptom comes too late":       {naive, false, during(2, runs, mountFails), NotReproduced, "before Pod/a is Running"},
 		"a missing image wins":             {naive, false, during(3, mountFails, noImage, runs), Error, "an image is missing"},
-		"a slow kubelet is no failure":     {clean, false, during(0, slowMount), Error, "too busy"},
+		"a slow kubelet is no failure":     {clean, false, during(2, slowMount), Passed, "no event FailedMount"},
 		"a gap is never a pass":            {fix, false, during(3, runs, gap), Error, "the watch broke"},
 		"a fix that works":                 {fix, true, during(3, held, runs), Passed, "no event FailedMount"},
 		"a race that healed still fails":   {fix, false, during(3, mountFails, runs), Failed, "class not found"},
