@@ -1,7 +1,10 @@
 # shellcheck shell=bash disable=SC2154 # the case script sets the variables
 # The install cases of scenarios/cpu-deadlock, on the control-plane node.
 
-free_cpu() { kubectl describe nodes --selector node-role.kubernetes.io/control-plane | awk '$1 == "cpu" && $3 ~ /%/ { print 1900 - $2 }'; }
+free_cpu() {
+  kubectl describe nodes --selector node-role.kubernetes.io/control-plane |
+    awk '$1 == "cpu" && $3 ~ /%/ { print 1900 - ($2 ~ /m$/ ? $2 : $2 * 1000) }'
+}
 
 # No watch gives a node's free CPU.
 cpu() {

@@ -3,7 +3,7 @@
 
 set_up() { kubectl --namespace shoal-postgres exec deployment/postgres -- psql --command "CREATE DATABASE \"$NAMESPACE\" OWNER app"; }
 
-race() { held --object 'Job/migrate*' --until-log 'does not exist' --until-log 'waiting for the table' -- "$@"; }
+hold=(--object 'Job/migrate*' --until-log 'does not exist' --until-log 'waiting for the table' --)
 
 missing_table() { log 'relation "orders" does not exist' app=app app; }
 
@@ -18,7 +18,7 @@ busy_database() {
 }
 
 variant_naive() {
-  race helm install demo "$charts/naive" --wait --wait-for-jobs &
+  shoal hold --namespace "$NAMESPACE" --limit 1m "${hold[@]}" helm install demo "$charts/naive" --wait --wait-for-jobs &
   missing_table
   log 'created the table orders' job-name=migrate migrate
 }
@@ -58,7 +58,7 @@ variant_split() {
 }
 
 variant_init-container() {
-  race helm install demo "$charts/init-container"
+  held "${hold[@]}" helm install demo "$charts/init-container"
   log 'waiting for the table orders' app=app wait-for-schema
   log 'created the table orders' job-name=migrate-1 migrate
   serves_cleanly

@@ -5,9 +5,11 @@ k() { kubectl --namespace "$NAMESPACE" "$@"; }
 
 # await PATTERN KUBECTL-ARGUMENT... prints the first line that matches, and fails if none does in 90 s.
 await() {
-  local status=0
-  grep -E -m 1 -- "$1" < <(exec timeout 90 kubectl --namespace "$NAMESPACE" "${@:2}") || status=$?
+  local status=0 lines
+  exec {lines}< <(exec timeout 90 kubectl --namespace "$NAMESPACE" "${@:2}")
+  grep -E -m 1 -- "$1" <&"$lines" || status=$?
   kill $! 2>/dev/null || true
+  exec {lines}<&-
   [ $status = 0 ] || echo "saw no $1 in: kubectl ${*:2}" >&2
   return $status
 }
