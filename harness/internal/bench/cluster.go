@@ -92,7 +92,7 @@ func rerun(ctx context.Context) ([]comparison, error) {
 
 // memory compares 100 repeats with 10, once.
 func memory(ctx context.Context) ([]comparison, error) {
-	repeat := func(times string) []string { return shoalRun(oneCase, "--helm", "3,4", "--repeat", times) }
+	repeat := func(times string) []string { return shoalRun(oneCase, "--repeat", times) }
 	many, few, err := onKept(ctx, []string{oneCase}, 1, repeat("100"), repeat("10"))
 	if err != nil {
 		return nil, err

@@ -58,7 +58,7 @@ SystemdCgroup = false`}
 	return c
 }
 
-// shortcuts save seconds that only a long-lived cluster needs to spend. RSA keys are slow to make, and kubelet-finalize
+// shortcuts save seconds that only a long-lived cluster needs to spend. RSA keys are slow to make, and the skipped phase
 // restarts the kubelet so that it can renew a certificate that lasts a year.
 var shortcuts = []string{
 	"apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nencryptionAlgorithm: ECDSA-P256\n",

@@ -43,7 +43,7 @@ func Unreported(err error) error {
 		return err
 	}
 	var rest []error
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only this level is taken apart
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, member := range joined.Unwrap() {
 			rest = append(rest, Unreported(member))
 		}

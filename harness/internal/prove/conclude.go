@@ -11,7 +11,6 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/plain"
 	"github.com/helm-shoal/shoal/harness/internal/plan"
 	"github.com/helm-shoal/shoal/harness/internal/results"
-	"github.com/helm-shoal/shoal/harness/internal/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/verdict"
 )
@@ -64,18 +63,8 @@ func (g *Generator) judge(r recipe, result results.Result, entries []timeline.En
 
 // life ends by expecting no leftovers, which is how those that there are get recorded.
 func (g *Generator) life() []step {
-	limited := func(op *scenario.Operation) *scenario.Operation {
-		op.StubImages = g.StubImages
-		if g.StubImages {
-			op.Timeout = 2 * shortly // a stub's hook ends at once, unless it can never start
-		}
-		return op
-	}
 	return []step{
-		{Install: limited(g.installed()[0].Install)},
-		{Upgrade: limited(g.operation(currentChart))},
-		{Rollback: limited(&scenario.Operation{})},
-		{Uninstall: limited(&scenario.Operation{})},
+		g.installed()[0], {Upgrade: g.operation(currentChart)}, {Rollback: g.chartless()}, {Uninstall: g.chartless()},
 		expect(pattern{Leftovers: "none"}, 8*certain),
 	}
 }

@@ -53,7 +53,18 @@ var (
 )
 
 func (g *Generator) operation(chart string) *scenario.Operation {
-	return &scenario.Operation{Source: scenario.Source{Chart: chart, Values: []string{chart + "-values.yaml"}}, StubImages: g.StubImages}
+	op := g.chartless()
+	op.Chart, op.Values = chart, []string{chart + "-values.yaml"}
+	return op
+}
+
+// chartless is a rollback or an uninstall.
+func (g *Generator) chartless() *scenario.Operation {
+	op := &scenario.Operation{StubImages: g.StubImages}
+	if g.StubImages {
+		op.Timeout = 2 * shortly // a stub's hook ends at once, unless it can never start
+	}
+	return op
 }
 
 func (g *Generator) install(change func(*scenario.Operation)) step {
@@ -195,7 +206,7 @@ func (g *Generator) unmanagedRecipe(hit check.Hit) recipe {
 		return recipe{steps: append(steps, step{Upgrade: g.operation(currentChart)}, mustSucceed, deleted), refutes: upgraded}
 	}
 	return recipe{refutes: pattern{Helm: timeline.Succeeded, Text: "uninstall"}, steps: append(steps,
-		step{Uninstall: &scenario.Operation{StubImages: g.StubImages}}, mustSucceed, symptom(pattern{Read: "present", Of: hook.String()}, certain))}
+		step{Uninstall: g.chartless()}, mustSucceed, symptom(pattern{Read: "present", Of: hook.String()}, certain))}
 }
 
 func (g *Generator) capacityRecipe(hit check.Hit) recipe {
