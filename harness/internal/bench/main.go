@@ -37,7 +37,7 @@ type benchmark struct {
 }
 
 var benchmarks = []benchmark{
-	{"suite", suite}, {"cold-start", coldStart}, {"rerun", rerun}, {"memory", memory}, {"check", checks}, {"check-growth", growth},
+	{"cold-start", coldStart}, {"rerun", rerun}, {"check", checks}, {"check-growth", growth}, {"suite", suite}, {"memory", memory},
 }
 
 func main() {
@@ -69,9 +69,17 @@ func run() (err error) {
 		}
 		log.Printf("%+v", measured)
 		comparisons = append(comparisons, measured...)
+		if err := save(comparisons); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// save is called after each benchmark, so that a failure loses none that is done.
+func save(comparisons []comparison) error {
 	return store.Write(*out, func(w io.Writer) error {
-		return results.WriteJSON(io.MultiWriter(w, os.Stdout), struct {
+		return results.WriteJSON(w, struct {
 			FormatVersion int          `json:"formatVersion"`
 			Host          string       `json:"host"`
 			Rounds        int          `json:"rounds"`

@@ -14,7 +14,11 @@ spec:
     - {name: right-sized, bindings: [{name: variant, value: right-sized}]}
     - {name: no-surge, bindings: [{name: variant, value: no-surge}]}
   steps:
-    - try: [{command: {entrypoint: ./case, args: [cpu-deadlock, ($variant)], timeout: 5m}}]
+    - try:
+        - script:
+            content: ./case cpu-deadlock "$VARIANT"
+            env: [{name: VARIANT, value: ($variant)}]
+            timeout: 5m
 ---
 apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
@@ -29,7 +33,11 @@ spec:
     - {name: split, bindings: [{name: variant, value: split}]}
     - {name: init-container, bindings: [{name: variant, value: init-container}]}
   steps:
-    - try: [{command: {entrypoint: ./case, args: [job-ordering, ($variant)], timeout: 5m}}]
+    - try:
+        - script:
+            content: ./case job-ordering "$VARIANT"
+            env: [{name: VARIANT, value: ($variant)}]
+            timeout: 5m
 ---
 apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
@@ -43,4 +51,8 @@ spec:
     - {name: hook, bindings: [{name: variant, value: hook}]}
     - {name: split, bindings: [{name: variant, value: split}]}
   steps:
-    - try: [{command: {entrypoint: ./case, args: [mount-race, ($variant)], timeout: 5m}}]
+    - try:
+        - script:
+            content: ./case mount-race "$VARIANT"
+            env: [{name: VARIANT, value: ($variant)}]
+            timeout: 5m
