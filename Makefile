@@ -5,8 +5,8 @@ export GOFLAGS += -trimpath
 ENGINE := harness/hack/with-engine
 SHOAL := bin/shoal
 TOOLS := bin/tools
-GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.12.2
-ACTIONLINT := $(TOOLS)/actionlint-v1.7.12
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.12.2/bin/golangci-lint
+ACTIONLINT := $(TOOLS)/actionlint-v1.7.12/bin/actionlint
 HELM := $(TOOLS)/helm
 BASELINE_TOOLS := $(TOOLS)/chainsaw $(TOOLS)/kind $(TOOLS)/kubectl
 INCIDENTS := mount-race cpu-deadlock job-ordering
@@ -82,9 +82,16 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 dist: ## Build archives and their checksums into dist/
 	harness/hack/dist $(VERSION) $(PLATFORMS)
 
-$(GOLANGCI_LINT):
-	GOBIN=$(CURDIR)/$(TOOLS) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(lastword $(subst -, ,$@))
-	mv $(TOOLS)/golangci-lint $@
+# Where there is micromamba, conda-forge's builds of the linters save minutes of compiling.
+$(GOLANGCI_LINT): PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+$(ACTIONLINT): PACKAGE := github.com/rhysd/actionlint/cmd/actionlint
+$(GOLANGCI_LINT) $(ACTIONLINT): PINNED = $(patsubst $(TOOLS)/$(@F)-v%/bin,%,$(@D))
+$(GOLANGCI_LINT) $(ACTIONLINT):
+ifneq (,$(shell command -v micromamba))
+	micromamba create --quiet --yes --no-deps --override-channels --channel conda-forge --prefix $(abspath $(@D)/..) $(@F)=$(PINNED)
+else
+	GOBIN=$(abspath $(@D)) go install $(PACKAGE)@v$(PINNED)
+endif
 
 # The release of Helm 3 that Shoal links, with the same versions of everything under it.
 $(HELM): go.mod
@@ -99,7 +106,3 @@ $(TOOLS)/kind: go.mod
 
 $(TOOLS)/kubectl: harness/internal/image/pins/kubernetes.mod
 	go build -modfile $< -o $@ k8s.io/kubernetes/cmd/kubectl
-
-$(ACTIONLINT):
-	GOBIN=$(CURDIR)/$(TOOLS) go install github.com/rhysd/actionlint/cmd/actionlint@$(lastword $(subst -, ,$@))
-	mv $(TOOLS)/actionlint $@
