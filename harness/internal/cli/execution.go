@@ -41,7 +41,6 @@ func (e *execution) execute(ctx context.Context, jobs []runner.Job) (*results.Ru
 		Shoal: version.Shoal(), Started: time.Now().UTC().Truncate(time.Second), Helm3: version.Helm3(), Helm4: version.Helm4(),
 		Images: string(images.Source), Cluster: "kind", Platform: runtime.GOOS + "/" + runtime.GOARCH, CPUs: runtime.NumCPU(), Shard: e.shard,
 	}
-	_, outErr := os.Stat(e.out)
 	folder, err := results.Create(e.out)
 	if err != nil {
 		return nil, err
@@ -50,11 +49,7 @@ func (e *execution) execute(ctx context.Context, jobs []runner.Job) (*results.Ru
 	e.lab.Workers = runner.Workers(jobs, e.runner.Parallel)
 	l, err := lab.Open(ctx, e.lab, runner.Needs(jobs))
 	if err != nil && ctx.Err() == nil {
-		err = errors.Join(err, folder.Discard())
-		if outErr != nil {
-			_ = os.Remove(e.out) // unless another run has begun to use it
-		}
-		return nil, err
+		return nil, errors.Join(err, folder.Discard())
 	}
 	if l != nil {
 		if environment.Kubernetes, environment.Nodes = l.Version, 1+len(l.Workers); l.Kind == nil {

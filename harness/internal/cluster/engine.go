@@ -1,8 +1,10 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -33,12 +35,18 @@ func FindEngine(ctx context.Context) (Engine, error) {
 		err = json.Unmarshal([]byte(out), &e)
 	}
 	if err != nil || e.ServerVersion == "" {
-		return e, fmt.Errorf("no container engine answers `docker info`%s\n"+
+		return e, fmt.Errorf("no container engine answers `docker info`: %s.\n"+
 			"Install and start Docker (https://docs.docker.com/get-docker/), or, as root on Debian, run the command behind\n"+
 			"harness/hack/with-engine from a checkout. `shoal check`, `order` and `demo --replay` need no engine",
-			strings.Join(append([]string{""}, e.ServerErrors...), ": "))
+			strings.TrimRight(plain.Line(cmp.Or(strings.Join(e.ServerErrors, "; "), lastLine(err))), ".?"))
 	}
 	return e, nil
+}
+
+// lastLine is where docker gives its reason, after the empty description that it prints all the same.
+func lastLine(err error) string {
+	text := strings.TrimSpace(fmt.Sprint(cmp.Or(err, errors.New("it names no server"))))
+	return text[strings.LastIndex(text, "\n")+1:]
 }
 
 // Arch is the nodes' architecture, as Go names it.

@@ -32,7 +32,8 @@ const (
 // Folder is a results folder that a run is writing.
 type Folder struct {
 	Dir   string
-	cases string // relative to Dir
+	cases string   // relative to Dir
+	made  []string // the folders that Create made, from Dir upwards
 	lock  *flock.Flock
 
 	mu  sync.Mutex
@@ -41,6 +42,7 @@ type Folder struct {
 
 // Create prepares dir. Files in it that no run of Shoal wrote are left alone.
 func Create(dir string) (*Folder, error) {
+	made := missing(filepath.Clean(dir))
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, fault.Inputf("cannot write results: %w", err)
 	}
@@ -48,7 +50,7 @@ func Create(dir string) (*Folder, error) {
 	if err != nil {
 		return nil, fault.Inputf("cannot write results: %w", err)
 	}
-	f := &Folder{Dir: dir, cases: filepath.Base(cases), lock: flock.New(filepath.Join(cases, marker), flock.SetPermissions(0o644))}
+	f := &Folder{Dir: dir, cases: filepath.Base(cases), made: made, lock: flock.New(filepath.Join(cases, marker), flock.SetPermissions(0o644))}
 	f.run = Run{FormatVersion: FormatVersion, Cases: []Result{}, files: os.DirFS(dir)}
 	return f, errors.Join(os.Chmod(cases, 0o755), f.lock.Lock())
 }
@@ -121,7 +123,18 @@ func (f *Folder) Finish(ctx context.Context, environment Environment, interrupte
 
 // Discard leaves the folder as Create found it.
 func (f *Folder) Discard() error {
-	return errors.Join(os.RemoveAll(filepath.Join(f.Dir, f.cases)), f.lock.Close())
+	err := errors.Join(os.RemoveAll(filepath.Join(f.Dir, f.cases)), f.lock.Close())
+	for _, dir := range f.made {
+		_ = os.Remove(dir) // unless another run has begun to use it
+	}
+	return err
+}
+
+func missing(dir string) []string {
+	if _, err := os.Lstat(dir); !errors.Is(err, os.ErrNotExist) || dir == filepath.Dir(dir) {
+		return nil
+	}
+	return append([]string{dir}, missing(filepath.Dir(dir))...)
 }
 
 func (f *Folder) removeOthers() error {
