@@ -196,10 +196,15 @@ func (l *Lesson) diff(context.Context) (int, error) {
 }
 
 func (l *Lesson) costs(context.Context) (int, error) {
+	fixes := []*scenario.Variant{l.Fix}
 	for i := range l.Scenario.Variants {
-		v := &l.Scenario.Variants[i]
-		if v.Role != scenario.Fix {
-			continue
+		if v := &l.Scenario.Variants[i]; v.Role == scenario.Fix && v != l.Fix {
+			fixes = append(fixes, v)
+		}
+	}
+	for i, v := range fixes {
+		if i == 1 {
+			l.Screen.Say("Other fixes, to compare:")
 		}
 		l.Screen.Say(v.Name + map[bool]string{true: " (recommended)"}[v.Recommended] + ": " + v.Summary)
 		var costs []string
@@ -217,7 +222,7 @@ func (l *Lesson) costs(context.Context) (int, error) {
 	}
 	if slices.Contains(scenario.BuiltInNames(), l.Scenario.Name) {
 		l.Screen.Say(strings.ReplaceAll("The costs above are asserted on a cluster by `shoal run NAME`. The lesson, with the commands to do this by hand, "+
-			"is scenarios/NAME/README.md.", "NAME", l.Scenario.Name))
+			"is scenarios/NAME/README.md in Shoal's repository.", "NAME", l.Scenario.Name))
 	}
 	return 0, nil
 }
