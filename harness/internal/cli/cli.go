@@ -138,20 +138,12 @@ func status(code int) error {
 	return fault.Status(code)
 }
 
-func strs[T ~string](values []T) []string {
-	out := make([]string, len(values))
-	for i, v := range values {
-		out[i] = string(v)
-	}
-	return out
-}
-
 // among converts words that must each be one of the allowed.
 func among[T ~string](flag string, words []string, allowed []T) ([]T, error) {
 	values := make([]T, len(words))
 	for i, word := range words {
 		if values[i] = T(word); !slices.Contains(allowed, values[i]) {
-			return nil, fault.Inputf("--%s takes %s, not %q", flag, strings.Join(strs(allowed), ", "), word)
+			return nil, fault.Inputf("--%s takes %s, not %q", flag, plain.List(allowed), word)
 		}
 	}
 	return values, nil

@@ -9,6 +9,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/fault"
 	"github.com/helm-shoal/shoal/harness/internal/image"
 	"github.com/helm-shoal/shoal/harness/internal/lab"
+	"github.com/helm-shoal/shoal/harness/internal/plain"
 	"github.com/helm-shoal/shoal/harness/internal/scenario"
 )
 
@@ -29,14 +30,14 @@ func addClusterFlags(cmd *cobra.Command, o *lab.Options) {
 }
 
 func addAddonFlag(cmd *cobra.Command, usage string) func() ([]scenario.Addon, error) {
-	names := cmd.Flags().StringSlice("addon", nil, usage+": "+strings.Join(strs(scenario.Addons), ", "))
-	completeFlag(cmd, "addon", strs(scenario.Addons)...)
+	names := cmd.Flags().StringSlice("addon", nil, usage+": "+plain.List(scenario.Addons))
+	completeFlag(cmd, "addon", plain.Words(scenario.Addons)...)
 	return func() ([]scenario.Addon, error) { return among("addon", *names, scenario.Addons) }
 }
 
 func checkMajors(majors ...int) error {
 	if len(majors) == 0 || slices.ContainsFunc(majors, func(m int) bool { return m != 3 && m != 4 }) {
-		return fault.Inputf("--helm takes the majors 3 and 4, not %v", majors)
+		return fault.Inputf("--helm takes the majors 3 and 4, not %q", plain.List(majors))
 	}
 	return nil
 }

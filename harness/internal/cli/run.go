@@ -63,7 +63,7 @@ A kept cluster is used if one is free. Otherwise a kind cluster is created, and 
 	flags.Lookup("keep").NoOptDefVal = string(runner.KeepAlways)
 	c.output = addOutput(cmd)
 	addClusterFlags(cmd, &c.lab)
-	completeFlag(cmd, "stage", strs(scenario.Stages)...)
+	completeFlag(cmd, "stage", plain.Words(scenario.Stages)...)
 	completeFlag(cmd, "helm", "3", "4", "3,4")
 	return cmd
 }

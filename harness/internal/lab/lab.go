@@ -23,6 +23,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/fault"
 	"github.com/helm-shoal/shoal/harness/internal/image"
 	"github.com/helm-shoal/shoal/harness/internal/kube"
+	"github.com/helm-shoal/shoal/harness/internal/plain"
 	"github.com/helm-shoal/shoal/harness/internal/progress"
 	"github.com/helm-shoal/shoal/harness/internal/rig"
 	"github.com/helm-shoal/shoal/harness/internal/scenario"
@@ -222,7 +223,7 @@ func (l *Lab) Provide(ctx context.Context, needs Needs) error {
 	addons := slices.Clone(needs.Addons)
 	if l.Kind == nil {
 		if len(needs.LocalImages) > 0 {
-			return fault.Inputf("local images can be loaded only into Shoal's own kind cluster; push %v to a registry", needs.LocalImages)
+			return fault.Inputf("local images can be loaded only into Shoal's own kind cluster; push %s to a registry", plain.List(needs.LocalImages))
 		}
 		// The cases that need such an add-on are skipped.
 		addons = slices.DeleteFunc(addons, func(a scenario.Addon) bool {

@@ -9,6 +9,7 @@ import (
 	util4 "helm.sh/helm/v4/pkg/release/v1/util"
 
 	"github.com/helm-shoal/shoal/harness/internal/kube"
+	"github.com/helm-shoal/shoal/harness/internal/plain"
 )
 
 type sortedHook struct {
@@ -47,7 +48,7 @@ func (r *Release) sort(uninstall bool) (hooks []sortedHook, ordinary []*Object, 
 		order := map[bool]util4.KindSortOrder{false: util4.InstallOrder, true: util4.UninstallOrder}[uninstall]
 		found, manifests, err := util4.SortManifests(files, nil, order)
 		for _, h := range found {
-			hooks = append(hooks, sortedHook{Hook{Events: strs(h.Events), Weight: h.Weight, DeletePolicies: strs(h.DeletePolicies)}, h.Name, index[h.Path]})
+			hooks = append(hooks, sortedHook{Hook{Events: plain.Words(h.Events), Weight: h.Weight, DeletePolicies: plain.Words(h.DeletePolicies)}, h.Name, index[h.Path]})
 		}
 		for _, m := range manifests {
 			ordinary = append(ordinary, r.documents[index[m.Name]].objects...)
@@ -57,18 +58,10 @@ func (r *Release) sort(uninstall bool) (hooks []sortedHook, ordinary []*Object, 
 	order := map[bool]util3.KindSortOrder{false: util3.InstallOrder, true: util3.UninstallOrder}[uninstall]
 	found, manifests, err := util3.SortManifests(files, nil, order)
 	for _, h := range found {
-		hooks = append(hooks, sortedHook{Hook{Events: strs(h.Events), Weight: h.Weight, DeletePolicies: strs(h.DeletePolicies)}, h.Name, index[h.Path]})
+		hooks = append(hooks, sortedHook{Hook{Events: plain.Words(h.Events), Weight: h.Weight, DeletePolicies: plain.Words(h.DeletePolicies)}, h.Name, index[h.Path]})
 	}
 	for _, m := range manifests {
 		ordinary = append(ordinary, r.documents[index[m.Name]].objects...)
 	}
 	return hooks, ordinary, err
-}
-
-func strs[T ~string](values []T) []string {
-	out := make([]string, len(values))
-	for i, v := range values {
-		out[i] = string(v)
-	}
-	return out
 }

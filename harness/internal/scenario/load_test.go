@@ -78,6 +78,18 @@ variants:
 	))
 }
 
+func TestOneMistakeGivesOneProblem(t *testing.T) {
+	for want, text := range map[string]string{
+		`s.yaml:9: unknown key "instal"`:                                                            good + "      - instal: {}\n",
+		`s.yaml:9: only is one of 3, 4, not "5"`:                                                    good + "      - {uninstall: {}, only: 5}\n",
+		"s.yaml:10: the step would never run, since its variant says helm: 4":                       strings.Replace(good, "    steps", "    helm: 4\n    steps", 1) + "      - {uninstall: {}, only: 3}\n",
+		"s.yaml:9: did not find expected ',' or '}', on this line or in the block that starts here": good + "      - uninstall: {release: a\n",
+	} {
+		_, err := parse("s.yaml", []byte(text), anyChart)
+		NewWithT(t).Expect(err).To(MatchError(want))
+	}
+}
+
 func TestFilesThatAreRefusedWhole(t *testing.T) {
 	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
 	for i := 1; i < 30; i++ {

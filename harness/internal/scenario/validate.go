@@ -7,6 +7,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/chartutil"
 
+	"github.com/helm-shoal/shoal/harness/internal/plain"
 	"github.com/helm-shoal/shoal/harness/internal/yamlfile"
 )
 
@@ -34,9 +35,9 @@ func checkRelease(at yamlfile.Place, name string) {
 	}
 }
 
-func oneOf[T comparable](at yamlfile.Place, what string, value T, allowed ...T) {
+func oneOf[T ~string | ~int](at yamlfile.Place, what string, value T, allowed ...T) {
 	if !slices.Contains(allowed, value) {
-		at.Problemf("%s is one of %v, not \"%v\"", what, allowed, value)
+		at.Problemf("%s is one of %s, not \"%v\"", what, plain.List(allowed), value)
 	}
 }
 

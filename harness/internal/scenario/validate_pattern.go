@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/helm-shoal/shoal/harness/internal/plain"
 	"github.com/helm-shoal/shoal/harness/internal/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/yamlfile"
 )
@@ -61,7 +62,7 @@ func patternProblems(p timeline.Pattern, report func(key string, problem error))
 	fact := p.Fact()
 	switch key, allowed := string(fact.Type), statuses[fact.Type]; {
 	case allowed != nil && !slices.Contains(allowed, fact.Value):
-		report(key, fmt.Errorf("%s is one of %v, not %q", key, allowed, fact.Value))
+		report(key, fmt.Errorf("%s is one of %s, not %q", key, plain.List(allowed), fact.Value))
 	case (fact.Type == timeline.State || fact.Type == timeline.Event) && !validReason.MatchString(fact.Value):
 		report(key, fmt.Errorf("%s takes one word with a capital letter, as Kubernetes writes it, not %q", key, fact.Value))
 	case fact.Type == timeline.CPU && !validCPU.MatchString(fact.Value):

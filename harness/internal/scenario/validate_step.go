@@ -21,7 +21,9 @@ func (v *validator) steps(list yamlfile.Place, steps []Step) {
 	for i, step := range steps {
 		at := list.Item(i)
 		if verbs := step.Verbs(); len(verbs) == 0 {
-			at.Problemf("the step has no action or expectation; one with no settings is written as in `uninstall: {}`")
+			if !at.HasUnknownKey() {
+				at.Problemf("the step has no action or expectation; one with no settings is written as in `uninstall: {}`")
+			}
 			continue
 		} else if len(verbs) > 1 {
 			at.Problemf("a step does one thing, and this has %s; start each with a dash", strings.Join(verbs, " and "))
@@ -29,6 +31,9 @@ func (v *validator) steps(list yamlfile.Place, steps []Step) {
 		}
 		if step.Only != 0 {
 			oneOf(at.Key("only"), "only", step.Only, 3, 4)
+			if v.variant.Helm != 0 && step.Only != v.variant.Helm {
+				at.Key("only").Problemf("the step would never run, since its variant says helm: %d", v.variant.Helm)
+			}
 		}
 		text, _ := yaml.Marshal(step) // it was decoded from YAML
 		v.variables(at, text)

@@ -128,6 +128,8 @@ var (
 	located    = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 	unknownKey = regexp.MustCompile(`(?s)^field (.*) not found in type .*$`)
 	wrongType  = regexp.MustCompile(`(?s)^cannot unmarshal !!(\w+)(.*) into (.*)$`)
+	// The library counts the lines of these errors from 0, and gives the start of the enclosing block if it can.
+	misplaced = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or .*|<document start>)$`)
 )
 
 // addYAML rewords a message of the YAML library, which speaks of Go's types.
@@ -148,6 +150,11 @@ func (f *File) addYAML(message string) {
 			}
 		}
 		text = "expected " + wanted + ", found " + found
+	}
+	if misplaced.MatchString(text) {
+		if text += ", on this line or in the block that starts here"; parts[1] != "" {
+			line++
+		}
 	}
 	if strings.Contains(text, "cannot start any token") || strings.Contains(text, "tab character") {
 		text += " (YAML is indented with spaces, and text that starts with a sign needs quotes)"
@@ -198,6 +205,13 @@ func (p Place) Item(i int) Place {
 
 // Exists reports whether the file has something here, even if that is empty.
 func (p Place) Exists() bool { return p.node != nil }
+
+// HasUnknownKey reports whether a key of this mapping was refused, which may be why something else is missing from it.
+func (p Place) HasUnknownKey() bool {
+	return slices.ContainsFunc(p.content(), func(key *yaml.Node) bool {
+		return slices.Contains(p.file.problems, problem{key.Line, `unknown key "` + key.Value + `"`})
+	})
+}
 
 // Problemf records a problem here.
 func (p Place) Problemf(format string, args ...any) {
