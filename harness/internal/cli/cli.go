@@ -74,6 +74,8 @@ Exit codes: 0 as expected, 1 a regression or a finding, 2 bad usage or input,
 	for _, command := range root.Commands() {
 		if command.Name() == "completion" {
 			command.Example = "  source <(shoal completion bash)"
+			// Cobra checks the arguments only of a command that runs.
+			command.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 			for _, shell := range command.Commands() {
 				shell.Example = "  shoal completion " + shell.Name() + " > shoal." + shell.Name()
 			}
