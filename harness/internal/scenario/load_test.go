@@ -17,6 +17,7 @@ import (
 	"github.com/helm-shoal/shoal"
 	"github.com/helm-shoal/shoal/harness/internal/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/fault"
+	"github.com/helm-shoal/shoal/harness/internal/rule"
 )
 
 const good = `formatVersion: 1
@@ -80,7 +81,8 @@ variants:
 
 func TestOneMistakeGivesOneProblem(t *testing.T) {
 	for want, text := range map[string]string{
-		`s.yaml:9: unknown key "instal"`:                                                            good + "      - instal: {}\n",
+		`s.yaml:9: unknown key "instal"`: good + "      - instal: {}\n",
+		`s.yaml:9: a rule is one of ` + strings.Join(rule.Names(), ", ") + `, not "late"`:           good + "rules: [late]\n",
 		`s.yaml:9: only is one of 3, 4, not "5"`:                                                    good + "      - {uninstall: {}, only: 5}\n",
 		"s.yaml:10: the step would never run, since its variant says helm: 4":                       strings.Replace(good, "    steps", "    helm: 4\n    steps", 1) + "      - {uninstall: {}, only: 3}\n",
 		"s.yaml:9: did not find expected ',' or '}', on this line or in the block that starts here": good + "      - uninstall: {release: a\n",

@@ -8,6 +8,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 
 	"github.com/helm-shoal/shoal/harness/internal/plain"
+	"github.com/helm-shoal/shoal/harness/internal/rule"
 	"github.com/helm-shoal/shoal/harness/internal/yamlfile"
 )
 
@@ -58,6 +59,9 @@ func (v *validator) scenario(top yamlfile.Place) {
 	checkRelease(top.Key("release"), s.Release)
 	for i, name := range s.Secrets {
 		checkName(top.Key("secrets").Item(i), "a secret", name)
+	}
+	for i, name := range s.Rules {
+		oneOf(top.Key("rules").Item(i), "a rule", name, rule.Names()...)
 	}
 	v.addons(top.Key("addons"), s.Addons)
 	v.hold(top.Key("hold"), s.Hold)
