@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/helm-shoal/shoal/harness/internal/plan"
 	"github.com/helm-shoal/shoal/harness/internal/rule"
 	"github.com/helm-shoal/shoal/harness/internal/timeline"
 )
@@ -86,7 +87,7 @@ func (a *Analysis) Findings(location string) []Finding {
 		for _, other := range hit.Others[:min(len(hit.Others), maxRelated)] {
 			f.Related = append(f.Related, other.String())
 		}
-		f.File, f.Line = position(files, location, hit.Object.Template, hit.Object.Kind, hit.Object.Name)
+		f.File, f.Line = position(files, location, hit.Object)
 		findings[i] = f
 	}
 	return findings
@@ -96,12 +97,13 @@ const maxRelated = 20
 
 // position finds the template on disk, and in it the line that most likely begins the object. A template that is
 // not there, being in an archive or in the previous chart, is placed at Chart.yaml.
-func position(files map[string]string, location, template, kind, name string) (file string, line int) {
+func position(files map[string]string, location string, o *plan.Object) (file string, line int) {
+	template, kind, name := o.Template, o.Kind, o.Name
 	if info, err := os.Stat(location); err != nil || !info.IsDir() {
 		if location == "-" && template != "" {
-			location = template
+			return template, 1
 		}
-		return filepath.ToSlash(location), 1
+		return filepath.ToSlash(location), max(1, o.Line)
 	}
 	_, inside, _ := strings.Cut(template, "/")
 	file = filepath.ToSlash(filepath.Join(location, inside))

@@ -17,6 +17,7 @@ import (
 	"helm.sh/helm/v3/pkg/registry"
 
 	"github.com/helm-shoal/shoal/harness/internal/fault"
+	"github.com/helm-shoal/shoal/harness/internal/plain"
 	"github.com/helm-shoal/shoal/harness/internal/proc"
 	"github.com/helm-shoal/shoal/harness/internal/render"
 	"github.com/helm-shoal/shoal/harness/internal/store"
@@ -76,7 +77,7 @@ func (l *Locator) Chart(ctx context.Context, arg string) (*render.Source, error)
 }
 
 func manifests(r io.Reader) (*render.Source, error) {
-	data, err := io.ReadAll(io.LimitReader(r, render.MaxManifestBytes+1))
+	data, err := io.ReadAll(io.LimitReader(plain.Reader(r), render.MaxManifestBytes+1))
 	if len(data) > render.MaxManifestBytes {
 		err = errors.New("the manifests pass the limit of 64 MiB")
 	}

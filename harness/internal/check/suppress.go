@@ -2,8 +2,10 @@ package check
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/helm-shoal/shoal/harness/internal/fault"
 	"github.com/helm-shoal/shoal/harness/internal/kube"
+	"github.com/helm-shoal/shoal/harness/internal/plain"
 	"github.com/helm-shoal/shoal/harness/internal/rule"
 	"github.com/helm-shoal/shoal/harness/internal/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/yamlfile"
@@ -106,11 +109,10 @@ func BaselineOf(findings []Finding) Baseline {
 // LoadBaseline reads what --write-baseline wrote.
 func LoadBaseline(path string) (Baseline, error) {
 	var b Baseline
-	data, err := os.ReadFile(path)
+	data, err := plain.ReadFile(path)
 	if err != nil {
 		return b, fault.Inputf("%w; --write-baseline creates one", err)
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	err = json.Unmarshal(data, &b)
 	line := 1
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
@@ -149,10 +151,11 @@ func (a *Analysis) CheckAnnotations() error {
 	for _, o := range a.Inputs[0].Install.All() {
 		for key := range kube.Map(o.Fields, "metadata", "annotations") {
 			name, ours := strings.CutPrefix(key, ignorePrefix)
+			where := cmp.Or(o.Template, fmt.Sprint("line ", o.Line))
 			if ours && !slices.Contains(rule.Names(), name) {
-				problems = append(problems, fault.Inputf("%s: the annotation %s of %s names no rule", o.Template, key, o))
+				problems = append(problems, fault.Inputf("%s: the annotation %s of %s names no rule", where, key, o))
 			} else if ours && strings.TrimSpace(o.Annotation(key)) == "" {
-				problems = append(problems, fault.Inputf("%s: the annotation %s of %s needs the reason as its value", o.Template, key, o))
+				problems = append(problems, fault.Inputf("%s: the annotation %s of %s needs the reason as its value", where, key, o))
 			}
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/fault"
 	"github.com/helm-shoal/shoal/harness/internal/helm"
 	"github.com/helm-shoal/shoal/harness/internal/image"
+	"github.com/helm-shoal/shoal/harness/internal/plain"
 	"github.com/helm-shoal/shoal/harness/internal/render"
 )
 
@@ -85,9 +86,9 @@ func (c *chartFlags) read(cmd *cobra.Command, charts []string) error {
 func (c *chartFlags) readValues(values *helm.Values, files []string) error {
 	var problems []error
 	for _, name := range files {
-		data, err := os.ReadFile(name)
+		data, err := plain.ReadFile(name)
 		if name == "-" {
-			data, err = io.ReadAll(c.locator.Stdin)
+			data, err = io.ReadAll(plain.Reader(c.locator.Stdin))
 		}
 		if err == nil {
 			_, err = chartutil.ReadValues(data)

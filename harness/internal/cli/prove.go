@@ -11,6 +11,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/fault"
 	"github.com/helm-shoal/shoal/harness/internal/kube"
+	"github.com/helm-shoal/shoal/harness/internal/plain"
 	"github.com/helm-shoal/shoal/harness/internal/prove"
 	"github.com/helm-shoal/shoal/harness/internal/results"
 	"github.com/helm-shoal/shoal/harness/internal/scenario"
@@ -113,7 +114,7 @@ func (c *proveCommand) prepare(chart checked) (err error) {
 		g.FreeCPU = scenario.MilliCPU(r.Room.Nodes[0].Free().MilliCPU)
 	}
 	for _, name := range c.apply {
-		manifests, readErr := os.ReadFile(name)
+		manifests, readErr := plain.ReadFile(name)
 		if readErr == nil {
 			_, readErr = kube.Decode(manifests)
 		}

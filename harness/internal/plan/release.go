@@ -28,6 +28,7 @@ type Object struct {
 	ID
 	Fields   map[string]any
 	Template string
+	Line     int   // in a stream of manifests; 0 in a chart
 	Hook     *Hook // nil for an ordinary object
 	InCRDs   bool
 	// Batch orders ordinary objects. Those of one batch are sent at the same time.
@@ -115,7 +116,7 @@ func (d *Decoder) Release(documents []render.Document, major int) (*Release, err
 		doc, err := d.open(source)
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("%s: %w", cmp.Or(source.Template, "the input"), err)
+			return nil, fmt.Errorf("%s: %w", cmp.Or(source.Template, fmt.Sprint("line ", source.Line)), err)
 		case source.InCRDs:
 			r.CRDs = append(r.CRDs, doc.objects...)
 		default:
@@ -159,7 +160,7 @@ func (d *Decoder) open(source render.Document) (document, error) {
 		if !clusterScoped[id.Kind] {
 			id.Namespace = cmp.Or(m.GetNamespace(), d.Namespace)
 		}
-		doc.objects = append(doc.objects, &Object{ID: id, Fields: m.Object, Template: source.Template, InCRDs: source.InCRDs})
+		doc.objects = append(doc.objects, &Object{ID: id, Fields: m.Object, Template: source.Template, Line: source.Line, InCRDs: source.InCRDs})
 	}
 	return doc, err
 }

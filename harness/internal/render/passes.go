@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -101,7 +100,7 @@ var sourceComment = regexp.MustCompile(`(?m)^# Source: (.+?)\r?$`)
 // stream reads the output of `helm template`, whose comments name the templates.
 func (p *renderer) stream(manifests []byte) ([]Document, error) {
 	var documents []Document
-	text, template, line := lineEnds.Replace(string(bytes.TrimPrefix(manifests, []byte("\ufeff")))), "", 1
+	text, template, line := lineEnds.Replace(string(manifests)), "", 1
 	for _, content := range split(text) {
 		before, after, _ := strings.Cut(text, content)
 		line += strings.Count(before, "\n")
@@ -109,7 +108,8 @@ func (p *renderer) stream(manifests []byte) ([]Document, error) {
 			template = comment[1]
 		}
 		var err error
-		if documents, err = p.add(documents, Document{Template: template, InCRDs: inCRDs.MatchString(template) && !strings.Contains(template, "/templates/")}, content); err != nil {
+		d := Document{Template: template, Line: line, InCRDs: inCRDs.MatchString(template) && !strings.Contains(template, "/templates/")}
+		if documents, err = p.add(documents, d, content); err != nil {
 			return nil, fmt.Errorf("the document that starts at line %d: %w", line, err)
 		}
 		text, line = after, line+strings.Count(content, "\n")

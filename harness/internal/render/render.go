@@ -48,6 +48,7 @@ type Request struct {
 // Document is one rendered manifest.
 type Document struct {
 	Template string // such as app/templates/job.yaml; "" if unknown
+	Line     int    // where it starts in a stream of manifests; 0 in a chart
 	InCRDs   bool   // from a crds folder, and so not a template
 	Content  int    // its place in Result.Contents
 }

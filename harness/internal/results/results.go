@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/helm-shoal/shoal"
 	"github.com/helm-shoal/shoal/harness/internal/fault"
+	"github.com/helm-shoal/shoal/harness/internal/plain"
 	"github.com/helm-shoal/shoal/harness/internal/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/verdict"
@@ -157,9 +159,14 @@ func Reference() (*Run, error) {
 }
 
 func load(files fs.FS) (*Run, error) {
-	data, err := fs.ReadFile(files, FileName)
+	f, err := files.Open(FileName)
 	if err != nil {
 		return nil, errors.Unwrap(err)
+	}
+	defer f.Close()
+	data, err := io.ReadAll(plain.Reader(f))
+	if err != nil {
+		return nil, err
 	}
 	run := &Run{files: files}
 	if err := json.Unmarshal(data, run); err != nil {

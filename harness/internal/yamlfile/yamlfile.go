@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/helm-shoal/shoal/harness/internal/fault"
+	"github.com/helm-shoal/shoal/harness/internal/plain"
 )
 
 // Limits on one file.
@@ -43,7 +44,7 @@ func Read(open func() (fs.File, error)) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, MaxBytes+1))
+	return io.ReadAll(io.LimitReader(plain.Reader(f), MaxBytes+1))
 }
 
 // Parse decodes data into a T, refusing unknown keys. The T is nil if the file could not be read at all.
