@@ -17,6 +17,7 @@ import (
 	kind "sigs.k8s.io/kind/pkg/cluster"
 	"sigs.k8s.io/kind/pkg/cluster/nodes"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
+	kindlog "sigs.k8s.io/kind/pkg/log"
 
 	"github.com/helm-shoal/shoal/harness/internal/image"
 	"github.com/helm-shoal/shoal/harness/internal/kube"
@@ -43,7 +44,9 @@ type Cluster struct {
 	log  *progress.Log
 }
 
-func provider() *kind.Provider { return kind.NewProvider(kind.ProviderWithDocker()) }
+func provider(options ...kind.ProviderOption) *kind.Provider {
+	return kind.NewProvider(append(options, kind.ProviderWithDocker())...)
+}
 
 // Kubeconfig is the path of the cluster's own kubeconfig.
 func (c *Cluster) Kubeconfig() string { return filepath.Join(c.dir, "kubeconfig") }
@@ -67,10 +70,7 @@ func Create(ctx context.Context, engine Engine, o Options) (*Cluster, error) {
 	done := c.log.Step("creating kind cluster %s with %d node(s) of %dm CPU", c.Name, 1+o.Workers, allocatableMilliCPU)
 	limited, cancel := context.WithTimeout(ctx, createLimit)
 	defer cancel()
-	group, together := errgroup.WithContext(limited)
-	group.Go(func() error { return c.create(together, engine, o, node) })
-	group.Go(func() error { return c.preload(together, o.Preload) })
-	if err = group.Wait(); err == nil {
+	if err = c.start(limited, engine, o, node); err == nil {
 		err = c.prepare(limited, o)
 	}
 	done()
@@ -81,10 +81,10 @@ func Create(ctx context.Context, engine Engine, o Options) (*Cluster, error) {
 }
 
 // create stops kind, whose Create takes no context, by deleting the nodes from under it.
-func (c *Cluster) create(ctx context.Context, engine Engine, o Options, node string) error {
+func (c *Cluster) create(ctx context.Context, engine Engine, o Options, node string, logger kindlog.Logger) error {
 	result := make(chan error, 1)
 	go func() {
-		result <- provider().Create(c.Name, kind.CreateWithV1Alpha4Config(config(engine, o)), kind.CreateWithNodeImage(node),
+		result <- provider(kind.ProviderWithLogger(logger)).Create(c.Name, kind.CreateWithV1Alpha4Config(config(engine, o)), kind.CreateWithNodeImage(node),
 			kind.CreateWithKubeconfigPath(c.Kubeconfig()), kind.CreateWithRetain(true))
 	}()
 	select {

@@ -11,24 +11,8 @@ import (
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
 	"github.com/helm-shoal/shoal/harness/internal/image"
-	"github.com/helm-shoal/shoal/harness/internal/kube"
 	"github.com/helm-shoal/shoal/harness/internal/proc"
 )
-
-// preload imports images while kubeadm waits for the control plane. Until kubeadm has begun, kind may restart containerd.
-func (c *Cluster) preload(ctx context.Context, archives []image.Archive) error {
-	if len(archives) == 0 {
-		return nil
-	}
-	if err := kube.Until(ctx, createLimit, func(ctx context.Context) error {
-		_, err := proc.Run(ctx, "docker", "exec", c.Name+"-control-plane", "timeout", "10", "sh", "-c",
-			"until [ -d /etc/kubernetes/pki ] && [ -S /run/containerd/containerd.sock ]; do sleep 0.1; done")
-		return err
-	}); err != nil {
-		return err
-	}
-	return c.Load(ctx, archives, nil)
-}
 
 // Load imports images into the control-plane node and into the workers, unless they are there.
 func (c *Cluster) Load(ctx context.Context, forControlPlane, forWorkers []image.Archive) error {
