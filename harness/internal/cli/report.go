@@ -22,9 +22,16 @@ are merged into one. The exit code is the run's own, or 3 if that was interrupte
 		Args: cobra.MinimumNArgs(1),
 	}
 	against := cmd.Flags().String("against", "", "name each verdict that differs from the run in this `folder`")
+	strict := cmd.Flags().Bool("fail-on-change", false, "with --against, exit 1 if a verdict changed or a result is missing")
 	out := cmd.Flags().String("out", "", "also save the merged run, with all its reports, in this `folder`")
 	output := addOutput(cmd, "markdown", "junit", "html")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *strict && *against == "" {
+			return fault.Inputf("--fail-on-change needs --against")
+		}
+		if *against != "" && (output.value == "junit" || output.value == "html") {
+			return fault.Inputf("a comparison comes as text, json or markdown")
+		}
 		runs, problems := make([]*results.Run, len(args)), make([]error, len(args))
 		for i, dir := range args {
 			runs[i], problems[i] = results.Load(dir)
@@ -33,11 +40,16 @@ are merged into one. The exit code is the run's own, or 3 if that was interrupte
 			return err
 		}
 		run, err := results.Merge(runs...)
+		var comparison report.Comparison
+		if err == nil && *against != "" {
+			// This comes first, since --out may replace the other run.
+			comparison, err = compare(*against, run)
+		}
 		if err == nil && *out != "" {
 			run, err = saveRun(cmd, run, *out)
 		}
 		if err == nil && *against != "" {
-			err = writeComparison(cmd, run, *against, output.value)
+			err = writeComparison(cmd, comparison, output.value)
 		} else if err == nil {
 			err = writeRun(cmd, run, output.value)
 		}
@@ -46,6 +58,9 @@ are merged into one. The exit code is the run's own, or 3 if that was interrupte
 		}
 		if run.Interrupted && run.ExitCode() == fault.ExitInterrupted {
 			return status(fault.ExitEnvironment) // this command was not interrupted, but the answer is unknown
+		}
+		if *strict && comparison.Differs() && run.ExitCode() == fault.ExitOK {
+			return status(fault.ExitRegression)
 		}
 		return status(run.ExitCode())
 	}
@@ -67,20 +82,22 @@ func writeRun(cmd *cobra.Command, run *results.Run, format string) error {
 	}
 }
 
-func writeComparison(cmd *cobra.Command, run *results.Run, against, format string) error {
+func compare(against string, run *results.Run) (report.Comparison, error) {
 	before, err := results.Load(against)
 	if err != nil {
-		return err
+		return report.Comparison{}, err
 	}
-	switch comparison := report.Compare(before, run); format {
+	return report.Compare(before, run), nil
+}
+
+func writeComparison(cmd *cobra.Command, comparison report.Comparison, format string) error {
+	switch format {
 	case "json":
 		return results.WriteJSON(cmd.OutOrStdout(), comparison)
 	case "markdown":
 		return comparison.Markdown(cmd.OutOrStdout())
-	case "text":
-		return comparison.Text(cmd.OutOrStdout(), width())
 	default:
-		return fault.Inputf("a comparison comes as text, json or markdown")
+		return comparison.Text(cmd.OutOrStdout(), width())
 	}
 }
 

@@ -58,7 +58,7 @@ A kept cluster is used if one is free. Otherwise a kind cluster is created, and 
 	flags.BoolVar(&c.matrix.NoHold, "no-hold", false, "leave races to chance, and report their natural rate")
 	flags.BoolVar(&c.runner.FailFast, "fail-fast", false, "stop at the first case that goes wrong")
 	flags.BoolVar(&c.runner.AllowDisruptive, "allow-disruptive", false, "with --kubeconfig, also run cases that fill a node or add a webhook")
-	flags.BoolVar(&c.prepare, "prepare", false, "only check the scenarios and build what they need; this needs no engine")
+	flags.BoolVar(&c.prepare, "prepare", false, "only read the scenarios and build their images; this needs no engine and renders no chart")
 	c.keep = addChoice(cmd, "keep", "", "leave the cluster and the cases in it", "never", string(runner.KeepAlways), string(runner.KeepOnFailure))
 	flags.Lookup("keep").NoOptDefVal = string(runner.KeepAlways)
 	c.output = addOutput(cmd)
@@ -80,11 +80,19 @@ func (c *runCommand) plan(args []string) ([]runner.Job, error) {
 			problems = append(problems, fault.Inputf("--shard takes I/N with I from 1 to N, such as 1/2, not %q", c.shard))
 		}
 	}
-	if c.repeat < 1 || c.repeat > maxRepeat || c.runner.Parallel < 0 {
-		problems = append(problems, fault.Inputf("--repeat takes 1 to %d, and --parallel a positive number", maxRepeat))
+	if c.repeat < 1 || c.repeat > maxRepeat {
+		problems = append(problems, fault.Inputf("--repeat takes 1 to %d, not %d", maxRepeat, c.repeat))
+	}
+	if c.runner.Parallel < 0 {
+		problems = append(problems, fault.Inputf("--parallel takes a positive number, or 0 for the default, not %d", c.runner.Parallel))
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, err
+	}
+	for _, label := range c.labels {
+		if !slices.ContainsFunc(selected, func(s scenario.Selected) bool { return slices.Contains(s.Labels(), label) }) {
+			c.lab.Log.Printf("warning: no selected scenario has the label %q", label)
+		}
 	}
 	jobs := runner.Plan(selected, c.matrix, c.repeat, shard)
 	if len(jobs) == 0 {
@@ -98,11 +106,11 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	if i := slices.IndexFunc(args, func(arg string) bool { return slices.Contains(c.keep.allowed, arg) }); i >= 0 && cmd.Flags().Changed("keep") {
 		c.keep.value, args = args[i], slices.Delete(slices.Clone(args), i, i+1)
 	}
+	c.lab.Log = logOf(cmd)
 	jobs, err := c.plan(args)
 	if err != nil {
 		return err
 	}
-	c.lab.Log = logOf(cmd)
 	if c.prepare {
 		images, err := c.lab.Builder(runtime.GOARCH)
 		if err != nil {

@@ -79,7 +79,7 @@ func (g group) Median() string {
 	return fmt.Sprintf("%.1fs", sorted[len(sorted)/2].Seconds)
 }
 
-// summary counts the verdicts.
+// summary counts the verdicts, and says what is missing.
 func summary(run *results.Run) string {
 	var parts []string
 	for _, g := range groupBy(run.Cases, func(r results.Result) verdict.Verdict { return r.Verdict }) {
@@ -89,7 +89,7 @@ func summary(run *results.Run) string {
 	if run.Interrupted {
 		text += " before the run was interrupted"
 	}
-	return text
+	return strings.Join(append([]string{text}, gaps(run)...), "; ")
 }
 
 // setting says where the run was made.

@@ -11,7 +11,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/results"
 )
 
-// JUnit writes a suite for each scenario and a test for each result.
+// JUnit writes a suite for each scenario and a test for each result. An interruption is one more error.
 func JUnit(w io.Writer, run *results.Run) error {
 	suites := junit.Testsuites{Name: "shoal"}
 	for id, g := range groupBy(run.Cases, func(r results.Result) string { return r.Scenario }) {
@@ -22,6 +22,11 @@ func JUnit(w io.Writer, run *results.Run) error {
 			suite.AddTestcase(testcase(r))
 		}
 		suite.Time = fmt.Sprintf("%.3f", seconds)
+		suites.AddSuite(suite)
+	}
+	if run.Interrupted {
+		suite := junit.Testsuite{Name: "shoal", ID: len(suites.Suites), Time: "0.000"}
+		suite.AddTestcase(junit.Testcase{Name: "the run finishes", Classname: "shoal", Error: &junit.Result{Type: "interrupted", Message: interrupted}})
 		suites.AddSuite(suite)
 	}
 	return suites.WriteXML(w)

@@ -16,7 +16,7 @@ const maxMarkdownRows = 600
 // Markdown writes a summary for a GitHub job page, with what went wrong first.
 func Markdown(w io.Writer, run *results.Run) error {
 	var b strings.Builder
-	fmt.Fprintf(&b, "## Shoal: %s\n\n%s\n", summary(run), plain.Markdown(setting(run.Environment)))
+	fmt.Fprintf(&b, "## Shoal: %s\n\n%s\n", plain.Markdown(summary(run)), plain.Markdown(setting(run.Environment)))
 	all := groups(run)
 	if wrong := slices.DeleteFunc(slices.Clone(all), func(g group) bool { return !g.Wrong() }); len(wrong) > 0 {
 		b.WriteString("\n### Went wrong\n" + caseTable(wrong).markdown())

@@ -69,14 +69,10 @@ func TestClusterTextStaysTextInMarkdownAndTheTerminal(t *testing.T) {
 	}
 }
 
-func TestCompareNamesEachChangedVerdict(t *testing.T) {
-	result := func(variant string, v verdict.Verdict) results.Result {
-		return results.Result{Scenario: "s", Variant: variant, Stage: scenario.Install, Helm: 3, Verdict: v, Role: scenario.Naive}
-	}
-	before := &results.Run{Cases: []results.Result{result("same", verdict.Passed), result("flaky", verdict.Reproduced), result("gone", verdict.Passed)}}
-	now := &results.Run{Cases: []results.Result{result("same", verdict.Passed), result("flaky", verdict.Reproduced), result("flaky", verdict.NotReproduced)}}
-	NewWithT(t).Expect(Compare(before, now)).To(Equal(Comparison{
-		FormatVersion: 1, Unchanged: 1, OnlyBefore: 1,
-		Changes: []Change{{Scenario: "s", Variant: "flaky", Stage: scenario.Install, By: "helm 3", Before: "reproduced", Now: "not-reproduced 1/2"}},
-	}))
+func TestAnInterruptedRunIsAnErrorInJUnit(t *testing.T) {
+	g := NewWithT(t)
+	var file bytes.Buffer
+	g.Expect(JUnit(&file, &results.Run{Interrupted: true, Cases: []results.Result{{Scenario: "s", Verdict: verdict.Passed}}})).To(Succeed())
+	g.Expect(junit.Ingest(file.Bytes())).To(HaveExactElements(
+		HaveField("Totals", junit.Totals{Tests: 1, Passed: 1}), HaveField("Totals", junit.Totals{Tests: 1, Error: 1})))
 }

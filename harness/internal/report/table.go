@@ -78,14 +78,19 @@ func differences(run *results.Run) []string {
 // compatibilityTable sets variants against each version of Kubernetes and each actor.
 func compatibilityTable(run *results.Run) table {
 	column := func(r results.Result) string { return strings.TrimSpace(r.Kubernetes + " " + r.Actor()) }
-	t := table{}
+	t, actors := table{}, map[string]string{}
 	for _, g := range groupBy(run.Cases, column) {
-		t.Header = append(t.Header, column(g.Result))
+		t.Header, actors[column(g.Result)] = append(t.Header, column(g.Result)), g.Actor()
 	}
 	slices.Sort(t.Header)
 	t.Header = slices.Insert(t.Header, 0, "variant")
 	for _, variant := range groupBy(run.Cases, results.Result.Name) {
 		row := append([]string{variant.Name()}, slices.Repeat([]string{"-"}, len(t.Header)-1)...)
+		for i, name := range t.Header {
+			if slices.ContainsFunc(variant.attempts, func(r results.Result) bool { return r.Actor() == actors[name] }) {
+				row[i] = "MISSING" // unless this version ran it too
+			}
+		}
 		for _, cell := range groupBy(variant.attempts, column) {
 			text := string(cell.Verdict)
 			if cell.Wrong() {

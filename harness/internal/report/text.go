@@ -36,7 +36,7 @@ func Text(w io.Writer, run *results.Run, width int) error {
 			b.WriteString(plain.Wrap("  - ", note, width))
 		}
 	}
-	b.WriteString("\n" + summary(run) + "\n")
+	b.WriteString("\n" + plain.Line(summary(run)) + "\n")
 	_, err := io.WriteString(w, b.String())
 	return err
 }

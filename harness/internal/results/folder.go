@@ -51,7 +51,7 @@ func Create(dir string) (*Folder, error) {
 		return nil, fault.Inputf("cannot write results: %w", err)
 	}
 	f := &Folder{Dir: dir, cases: filepath.Base(cases), made: made, lock: flock.New(filepath.Join(cases, marker), flock.SetPermissions(0o644))}
-	f.run = Run{FormatVersion: FormatVersion, Cases: []Result{}, files: os.DirFS(dir)}
+	f.run = Run{FormatVersion: FormatVersion, Cases: []Result{}, files: filesIn(dir)}
 	return f, errors.Join(os.Chmod(cases, 0o755), f.lock.Lock())
 }
 
@@ -61,7 +61,7 @@ func (f *Folder) Add(r Result, entries []timeline.Entry) error {
 	f.mu.Lock()
 	// A crossing's failed set-up is a second install of the same case, and a merge holds several clusters' runs.
 	base := path.Join(f.cases, filepath.Base(r.Scenario), filepath.Base(name))
-	r.Timeline, r.Diagnostics, r.files = base+".jsonl", "", nil
+	r.Timeline, r.Diagnostics, r.files = base+".jsonl", "", files{}
 	for n := 2; slices.ContainsFunc(f.run.Cases, func(c Result) bool { return c.Timeline == r.Timeline }); n++ {
 		r.Timeline = fmt.Sprintf("%s-%d.jsonl", base, n)
 	}

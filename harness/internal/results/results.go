@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,8 +33,16 @@ type Run struct {
 	Interrupted   bool        `json:"interrupted,omitempty"`
 	Cases         []Result    `json:"cases"`
 
-	files fs.FS
+	files files
 }
+
+// files are those of a results folder.
+type files struct {
+	fs.FS
+	dir string // for messages
+}
+
+func filesIn(dir string) files { return files{os.DirFS(dir), dir} }
 
 // Environment says where and with what a run was made.
 type Environment struct {
@@ -78,7 +85,7 @@ type Result struct {
 	// Position is the case's place in the unsharded run, by which merged shards are ordered.
 	Position int `json:"position"`
 
-	files fs.FS // set when it differs from the run's
+	files files // set when it differs from the run's
 }
 
 // Name is scenario/variant.
@@ -121,18 +128,19 @@ func (r *Run) ExitCode() int {
 
 // Entries reads the timeline of a result.
 func (r *Run) Entries(c Result) ([]timeline.Entry, error) {
-	files := c.files
-	if files == nil {
-		files = r.files
+	from := c.files
+	if from.FS == nil {
+		from = r.files
 	}
-	f, err := files.Open(c.Timeline)
+	name := filepath.Join(from.dir, c.Timeline)
+	f, err := from.Open(c.Timeline)
 	if err != nil {
-		return nil, fault.Input(err)
+		return nil, fault.Inputf("%s: %w", name, errors.Unwrap(err))
 	}
 	defer f.Close()
 	entries, err := timeline.Decode(f)
 	if err != nil {
-		return nil, fault.Inputf("%s: %w", c.Timeline, err)
+		return nil, fault.Inputf("%s: %w", name, err)
 	}
 	return entries, nil
 }
@@ -142,7 +150,7 @@ func Load(location string) (*Run, error) {
 	if filepath.Base(location) == FileName {
 		location = filepath.Dir(location)
 	}
-	run, err := load(os.DirFS(location))
+	run, err := load(filesIn(location))
 	if err != nil {
 		return nil, fault.Inputf("%s: %w", filepath.Join(location, FileName), err)
 	}
@@ -151,15 +159,16 @@ func Load(location string) (*Run, error) {
 
 // Reference is the recorded run in the binary.
 func Reference() (*Run, error) {
-	files, err := fs.Sub(shoal.Files, "results/reference")
+	const dir = "results/reference"
+	embedded, err := fs.Sub(shoal.Files, dir)
 	if err != nil {
 		return nil, err
 	}
-	return load(files)
+	return load(files{embedded, dir})
 }
 
-func load(files fs.FS) (*Run, error) {
-	f, err := files.Open(FileName)
+func load(from files) (*Run, error) {
+	f, err := from.Open(FileName)
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
@@ -168,7 +177,7 @@ func load(files fs.FS) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := &Run{files: files}
+	run := &Run{files: from}
 	if err := json.Unmarshal(data, run); err != nil {
 		return nil, fmt.Errorf("not the results of a run: %w", err)
 	}
@@ -181,33 +190,6 @@ func load(files fs.FS) (*Run, error) {
 		}
 	}
 	return run, nil
-}
-
-// Merge joins shards, or runs on several versions of Kubernetes. A case that is there twice is refused.
-func Merge(runs ...*Run) (*Run, error) {
-	merged := &Run{FormatVersion: FormatVersion, Environment: runs[0].Environment, Cases: []Result{}}
-	seen := map[string]bool{}
-	for _, run := range runs {
-		merged.Interrupted = merged.Interrupted || run.Interrupted
-		if run.Environment.Kubernetes != merged.Environment.Kubernetes {
-			merged.Environment.Kubernetes = ""
-		}
-		if run.Environment.Shard != merged.Environment.Shard {
-			merged.Environment.Shard = ""
-		}
-		own := map[string]bool{}
-		for _, c := range run.Cases {
-			key := fmt.Sprint(c.Key(), c.Kubernetes, c.Attempt)
-			if own[key] = true; seen[key] {
-				return nil, fault.Inputf("%s (%s, %s) is in two of the runs; to compare runs, use --against", c.Name(), c.Stage, c.Actor())
-			}
-			c.files = run.files
-			merged.Cases = append(merged.Cases, c)
-		}
-		maps.Copy(seen, own)
-	}
-	merged.sort()
-	return merged, nil
 }
 
 func (r *Run) sort() {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -66,4 +67,21 @@ func TestMergeOrdersShardsAndRefusesARepeat(t *testing.T) {
 	one, two := &Run{Cases: []Result{{Variant: "a"}, {Variant: "c", Position: 2}}}, &Run{Cases: []Result{{Variant: "b", Position: 1}}}
 	g.Expect(Merge(one, two)).To(HaveField("Cases", HaveExactElements(HaveField("Variant", "a"), HaveField("Variant", "b"), HaveField("Variant", "c"))))
 	g.Expect(Merge(one, one)).Error().To(MatchError(ContainSubstring("is in two of the runs")))
+}
+
+func TestAMergedEnvironmentIsTrueOfEveryRun(t *testing.T) {
+	g, early := NewWithT(t), time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	one := &Run{Environment: Environment{Helm3: "v3.2.0", Helm4: "v4.0.0", Images: "source", CPUs: 2, Nodes: 1, Started: early.Add(time.Hour)}}
+	two := &Run{Environment: Environment{Helm3: "v3.1.0", Helm4: "v4.0.0", Images: "published", CPUs: 4, Nodes: 1, Started: early}}
+	want := HaveField("Environment", Environment{Helm3: "v3.1.0 / v3.2.0", Helm4: "v4.0.0", Images: "published / source", Nodes: 1, Started: early})
+	merged, err := Merge(one, two)
+	g.Expect(merged, err).To(want)
+	g.Expect(Merge(merged, one)).To(want)
+}
+
+func TestALostTimelineIsNamedWithItsFolder(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	merged, err := Merge(&Run{files: filesIn(t.TempDir())}, &Run{files: filesIn(dir), Cases: []Result{{Timeline: "cases-1/a.jsonl"}}})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(merged.Entries(merged.Cases[0])).Error().To(MatchError(dir + "/cases-1/a.jsonl: no such file or directory"))
 }

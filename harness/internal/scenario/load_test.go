@@ -81,11 +81,13 @@ variants:
 
 func TestOneMistakeGivesOneProblem(t *testing.T) {
 	for want, text := range map[string]string{
-		`s.yaml:9: unknown key "instal"`: good + "      - instal: {}\n",
-		`s.yaml:9: a rule is one of ` + strings.Join(rule.Names(), ", ") + `, not "late"`:           good + "rules: [late]\n",
-		`s.yaml:9: only is one of 3, 4, not "5"`:                                                    good + "      - {uninstall: {}, only: 5}\n",
-		"s.yaml:10: the step would never run, since its variant says helm: 4":                       strings.Replace(good, "    steps", "    helm: 4\n    steps", 1) + "      - {uninstall: {}, only: 3}\n",
-		"s.yaml:9: did not find expected ',' or '}', on this line or in the block that starts here": good + "      - uninstall: {release: a\n",
+		`s.yaml:9: unknown key "instal"`:                                                              good + "      - instal: {}\n",
+		"s.yaml:11: unknown anchor 'mont' referenced":                                                 good + "      # - never: *mont\n      - never: {log: a*mont}\n      - never: *mont\n",
+		`s.yaml:9: image takes one value; as with --set, write a path such as image.tag or "args[0]"`: good + "life: {change: {image: {tag: two}}, working: [expect: {log: x}]}\n",
+		`s.yaml:9: a rule is one of ` + strings.Join(rule.Names(), ", ") + `, not "late"`:             good + "rules: [late]\n",
+		`s.yaml:9: only is one of 3, 4, not "5"`:                                                      good + "      - {uninstall: {}, only: 5}\n",
+		"s.yaml:10: the step would never run, since its variant says helm: 4":                         strings.Replace(good, "    steps", "    helm: 4\n    steps", 1) + "      - {uninstall: {}, only: 3}\n",
+		"s.yaml:9: did not find expected ',' or '}', on this line or in the block that starts here":   good + "      - uninstall: {release: a\n",
 	} {
 		_, err := parse("s.yaml", []byte(text), anyChart)
 		NewWithT(t).Expect(err).To(MatchError(want))
@@ -220,4 +222,13 @@ func TestBuiltInScenariosAreComplete(t *testing.T) {
 			g.Expect(string(lesson)).To(ContainSubstring("\n## "+heading+"\n"), name)
 		}
 	}
+}
+
+func TestValuesKeepTheirTextAndTakeAliases(t *testing.T) {
+	g := NewWithT(t)
+	s, err := parse("s.yaml", []byte(good+`      - upgrade: {set: &base {tag: &tag 1.10, empty: , "args[0]": true}}
+      - upgrade: {set: {<<: *base, again: *tag}}
+`), anyChart)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(s.Variants[0].Steps[3].Upgrade.Set).To(Equal(Values{"tag": "1.10", "again": "1.10", "empty": "", "args[0]": "true"}))
 }

@@ -61,6 +61,27 @@ func mismatch(node *yaml.Node, wanted string) error {
 // Values are assignments for Helm's --set, by path.
 type Values map[string]string
 
+// UnmarshalYAML says how to write what a values file would nest.
+func (v *Values) UnmarshalYAML(node *yaml.Node) error {
+	var nodes map[string]yaml.Node
+	if err := node.Decode(&nodes); err != nil {
+		return err
+	}
+	*v = Values{}
+	var problems []string
+	for _, path := range slices.Sorted(maps.Keys(nodes)) {
+		var text string
+		if value := nodes[path]; value.Decode(&text) != nil {
+			problems = append(problems, fmt.Sprintf("line %d: %s takes one value; as with --set, write a path such as image.tag or \"args[0]\"", value.Line, path))
+		}
+		(*v)[path] = text
+	}
+	if problems != nil {
+		return &yaml.TypeError{Errors: problems}
+	}
+	return nil
+}
+
 // Assignments gives them in --set's syntax, in which a comma would start the next one.
 func (v Values) Assignments() []string {
 	escape := strings.NewReplacer(`\`, `\\`, ",", `\,`)

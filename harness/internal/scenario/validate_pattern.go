@@ -16,7 +16,7 @@ var validObject = regexp.MustCompile(`^[A-Z*][A-Za-z0-9*]*/[^/\s]+$`)
 // CheckObject fails unless object is written Kind/name.
 func CheckObject(object string) error {
 	if !validObject.MatchString(object) {
-		return fmt.Errorf("an object is written Kind/name, such as Deployment/app, not %q", object)
+		return fmt.Errorf("an object is written Kind/name, with the kind's capital letters, such as Deployment/app, not %q", object)
 	}
 	return nil
 }

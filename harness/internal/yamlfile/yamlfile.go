@@ -28,6 +28,7 @@ const (
 // File collects the problems of one file.
 type File struct {
 	name     string
+	data     []byte
 	root     *yaml.Node
 	problems []problem
 }
@@ -50,7 +51,7 @@ func Read(open func() (fs.File, error)) ([]byte, error) {
 // Parse decodes data into a T, refusing unknown keys. The T is nil if the file could not be read at all.
 // Otherwise the caller can add problems of its own before it calls Err.
 func Parse[T any](name string, data []byte) (*T, *File) {
-	f := &File{name: name}
+	f := &File{name: name, data: data}
 	if len(data) > MaxBytes {
 		f.add(1, "the file is larger than the limit of 1 MiB")
 		return nil, f
@@ -129,6 +130,8 @@ var (
 	located    = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 	unknownKey = regexp.MustCompile(`(?s)^field (.*) not found in type .*$`)
 	wrongType  = regexp.MustCompile(`(?s)^cannot unmarshal !!(\w+)(.*) into (.*)$`)
+	// The library gives no line for this error.
+	unknownAnchor = regexp.MustCompile(`^unknown anchor '([\w-]+)' referenced$`)
 	// The library counts the lines of these errors from 0, and gives the start of the enclosing block if it can.
 	misplaced = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or .*|<document start>)$`)
 )
@@ -151,6 +154,13 @@ func (f *File) addYAML(message string) {
 			}
 		}
 		text = "expected " + wanted + ", found " + found
+	}
+	if m := unknownAnchor.FindStringSubmatch(text); m != nil {
+		alias := regexp.MustCompile(`^(.*[-:?] +|.*[\[{,] *| *)\*` + m[1] + `([^\w-]|$)`)
+		line = max(1, 1+slices.IndexFunc(bytes.Split(f.data, []byte("\n")), func(l []byte) bool {
+			code, _, _ := bytes.Cut(append([]byte(" "), l...), []byte(" #"))
+			return alias.Match(code)
+		}))
 	}
 	if misplaced.MatchString(text) {
 		if text += ", on this line or in the block that starts here"; parts[1] != "" {
