@@ -66,17 +66,13 @@ func (p Pattern) Index(entries []Entry) int {
 // Matches reports whether e is the fact that p describes.
 func (p Pattern) Matches(e Entry) bool { return p.Index([]Entry{e}) == 0 }
 
-// slowKubelet is what a kubelet says, and then tries again, when its own watch of a ConfigMap or a Secret took over a
-// second to start. It says nothing of the chart, so it counts only for a pattern that asks for its text.
-var slowKubelet = regexp.MustCompile(`failed to sync (configmap|secret) cache`)
-
 func (p Pattern) matches(fact Fact, e Entry) bool {
 	switch {
 	case p.Of != "" && !Glob(p.Of, e.Object) && !Glob(p.Of, e.Owner),
 		p.Pod != 0 && p.Pod != e.Pod,
 		p.Equals != "" && p.Equals != e.Text,
 		!Glob("*"+p.Text+"*", e.Text),
-		e.Warning && p.Text+p.Equals == "" && slowKubelet.MatchString(e.Text):
+		e.Warning && p.Text+p.Equals == "" && lag.MatchString(e.Text):
 		return false
 	case fact.Type == Log:
 		return Glob("*"+fact.Value+"*", e.Text)
