@@ -13,6 +13,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/check"
 	"github.com/helm-shoal/shoal/harness/internal/render"
 	"github.com/helm-shoal/shoal/harness/internal/runner"
+	"github.com/helm-shoal/shoal/harness/internal/timeline"
 )
 
 // generate returns the chart's findings, and the jobs that the written scenario gives when it is read back.
@@ -59,6 +60,17 @@ func TestALateSecretThatIsReadIntoTheEnvironment(t *testing.T) {
 		{Name: "templates/pod.yaml", Data: []byte("apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec: {containers: [{envFrom: [secretRef: {name: s}]}]}")},
 	})
 	NewWithT(t).Expect(jobs[0].Hold).To(And(HaveField("Object", "Secret/s"), HaveField("Until", ContainElement(HaveField("Event", "Failed")))))
+}
+
+func TestAPodThatIsNotFoundYetConfirmsNothing(t *testing.T) {
+	g := NewWithT(t)
+	_, jobs := generate(t, builtIn(t, "charts/mount-race/naive"))
+	failed := func(text string) timeline.Entry {
+		return timeline.Entry{Type: timeline.Event, Status: "FailedMount", Owner: "Deployment/app", Text: text, Warning: true}
+	}
+	symptom := jobs[0].Hold.Until[0]
+	g.Expect(symptom.Matches(failed(`SecretProviderClass.secrets-store.csi.x-k8s.io "secret-provider-class" not found`))).To(BeTrue())
+	g.Expect(symptom.Matches(failed(`failed to fetch token: pod "secret-provider-class-6rdtm" not found`))).To(BeFalse())
 }
 
 // Helm 3 sends a Gadget before the webhook, by the alphabet.

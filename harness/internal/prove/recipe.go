@@ -99,7 +99,8 @@ func stopped(o *plan.Object, need plan.Need) pattern {
 	if need.Kind == "PriorityClass" {
 		return pattern{Event: reason, Of: o.String(), Text: "no PriorityClass with name " + need.Name}
 	}
-	return pattern{Event: reason, Of: o.String(), Text: need.Name + "*not found"}
+	// Without the quotes, the name would also be found in that of the pod.
+	return pattern{Event: reason, Of: o.String(), Text: `"` + need.Name + `"*not found`}
 }
 
 // blocked expects the pod to be stopped before it is seen to run.
