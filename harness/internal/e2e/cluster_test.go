@@ -3,9 +3,11 @@
 package e2e
 
 import (
+	"os"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -36,6 +38,16 @@ func TestDownClearsWhatSIGKILLLeft(t *testing.T) {
 	p.Expect(containers()).NotTo(BeEmpty())
 	start(t, "down").exits(0)
 	p.Expect(containers()).To(BeEmpty())
+}
+
+// Shoal learns from the wording of kind's progress when it may load images, so a new release of kind can undo this.
+// kind writes the kubeconfig as its last step.
+func TestImagesLoadBeforeKindHasFinished(t *testing.T) {
+	t.Cleanup(func() { NewWithT(t).Expect(command("down").Run()).To(Succeed()) })
+	up := start(t, "up", "hook-needs-resource").says(`loading \S+ into `)
+	loading := time.Now()
+	kubeconfig := strings.TrimSpace(string(up.exits(0).stdout.Contents()))
+	up.Expect(os.Stat(kubeconfig)).To(HaveField("ModTime()", BeTemporally(">", loading)))
 }
 
 // kept is a cluster of `shoal up`.
