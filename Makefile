@@ -14,15 +14,15 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # Sets SHOAL_IMAGES to what a command behind the wrapper would get, for the commands that need the network.
 OUTSIDE = $(ENGINE) --prepare && SHOAL_IMAGES=$$($(ENGINE) --source) && export SHOAL_IMAGES &&
 
-.PHONY: help build images test lint e2e e2e-all e2e-go demo bench reference generate merge dist down
+.PHONY: help build images test lint e2e e2e-all e2e-go e2e-published e2e-dist demo bench reference generate merge dist down
 
 help: ## List the targets
-	@grep -hE '^[a-z0-9-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
+	@grep -hE '^[a-z0-9-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 16
 
 build: ## Build bin/shoal
 	go build -o $(SHOAL) ./harness/cmd/shoal
 
-images: build ## Fetch and compile all that scenarios need; the only part that uses the network
+images: build ## Pull or build all that scenarios need; the only part that uses the network
 	$(OUTSIDE) $(SHOAL) images $(ARGS)
 
 test: ## Run the tests that need no container engine
@@ -45,11 +45,17 @@ e2e-all: build ## Run every scenario, under Helm 3 and 4 unless ARGS say otherwi
 	$(OUTSIDE) $(SHOAL) run --prepare $(BOTH) $(ARGS)
 	$(ENGINE) $(SHOAL) run $(BOTH) $(ARGS)
 
-E2E_PACKAGES := ./scenarios/... ./harness/internal/e2e/...
+E2E_PACKAGES := ./scenarios/... ./harness/internal/e2e
 e2e-go: build ## Run the Go tests that need a cluster; ARGS go to `go test`
 	$(OUTSIDE) $(SHOAL) images >/dev/null
 	go list -deps -test -tags e2e $(E2E_PACKAGES) >/dev/null
 	$(ENGINE) go test -tags e2e -p 1 -count 1 -timeout 60m -v $(E2E_PACKAGES) $(ARGS)
+
+e2e-published: ## Run the three incidents as a user would: published names, slow pulls from a local mirror, a late pod network
+	$(MAKE) e2e-go E2E_PACKAGES=./harness/internal/e2e ARGS="-run TestPublishedImagesFromAMirror -shoal.incidents"
+
+e2e-dist: ## Run the three incidents with the archive that `make dist` built, and with no Go
+	harness/hack/try-archive $(or $(ARGS),$(INCIDENTS))
 
 demo: build ## Teach a scenario; ARGS go to `shoal demo`
 ifneq (,$(findstring --replay,$(ARGS)))
@@ -104,5 +110,5 @@ $(TOOLS)/chainsaw:
 $(TOOLS)/kind: go.mod
 	go build -o $@ sigs.k8s.io/kind
 
-$(TOOLS)/kubectl: harness/internal/image/pins/kubernetes.mod
+$(TOOLS)/kubectl: harness/internal/host/image/pins/kubernetes.mod
 	go build -modfile $< -o $@ k8s.io/kubernetes/cmd/kubectl

@@ -17,27 +17,19 @@ inputs:
   sarif:
     description: A file to write SARIF to as well.
     default: ""
+  version:
+    description: The tag of the release to download. The default is the action's own ref, built from source if it is no release.
+    default: ""
 
 runs:
   using: composite
   steps:
-    - uses: actions/setup-go@v5
-      with:
-        go-version: "1.26"
-        cache: false
-    - id: source
-      run: echo "key=$(find . -type f \( -name '*.go' -o -name go.sum \) -print0 | sort -z | xargs -0 cat | git hash-object --stdin)" >>"$GITHUB_OUTPUT"
-      working-directory: ${{ github.action_path }}
+    - run: '"$GITHUB_ACTION_PATH/harness/hack/install-action"'
       shell: bash
-    - id: cache
-      uses: actions/cache@v4
-      with:
-        path: ${{ runner.temp }}/shoal
-        key: shoal-check-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.key }}
-    - if: steps.cache.outputs.cache-hit != 'true'
-      run: go build -o "$RUNNER_TEMP/shoal/" ./harness/cmd/shoal
-      working-directory: ${{ github.action_path }}
-      shell: bash
+      env:
+        VERSION: ${{ inputs.version || github.action_ref }}
+        RELEASES: https://github.com/helm-shoal/shoal/releases/download
+        INTO: ${{ runner.temp }}/shoal
     - run: '"$GITHUB_ACTION_PATH/harness/hack/check-action"'
       shell: bash
       env:

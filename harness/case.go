@@ -6,20 +6,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
 	"k8s.io/client-go/rest"
 
-	"github.com/helm-shoal/shoal/harness/internal/chartfile"
-	"github.com/helm-shoal/shoal/harness/internal/helm"
-	"github.com/helm-shoal/shoal/harness/internal/image"
-	"github.com/helm-shoal/shoal/harness/internal/lab"
-	"github.com/helm-shoal/shoal/harness/internal/plain"
-	"github.com/helm-shoal/shoal/harness/internal/rig"
-	"github.com/helm-shoal/shoal/harness/internal/scenario"
-	"github.com/helm-shoal/shoal/harness/internal/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/host/image"
+	"github.com/helm-shoal/shoal/harness/internal/live/helm"
+	"github.com/helm-shoal/shoal/harness/internal/live/lab"
+	"github.com/helm-shoal/shoal/harness/internal/live/rig"
+	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+	"github.com/helm-shoal/shoal/harness/internal/model/release"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
 // Case is a namespace of one test, recorded from before the test's first request.
@@ -69,7 +70,7 @@ type Hold struct {
 
 // Hold sets the hold for the requests that follow, in place of any earlier one.
 func (c *Case) Hold(ctx context.Context, h Hold) error {
-	if err := scenario.CheckObject(h.Object); err != nil {
+	if err := kube.CheckName(h.Object); err != nil {
 		return err
 	}
 	spec := scenario.Hold{Object: h.Object, Limit: scenario.Duration(h.Limit)}
@@ -96,26 +97,30 @@ type Release struct {
 }
 
 // Install is `helm install`. It returns Helm's own error.
-func (c *Case) Install(ctx context.Context, r Release) error { return c.helm(ctx, helm.Install, r) }
+func (c *Case) Install(ctx context.Context, r Release) error { return c.helm(ctx, release.Install, r) }
 
 // Upgrade is `helm upgrade --install --reset-values`.
-func (c *Case) Upgrade(ctx context.Context, r Release) error { return c.helm(ctx, helm.Upgrade, r) }
+func (c *Case) Upgrade(ctx context.Context, r Release) error { return c.helm(ctx, release.Upgrade, r) }
 
 // Rollback goes back to the revision before.
-func (c *Case) Rollback(ctx context.Context, r Release) error { return c.helm(ctx, helm.Rollback, r) }
+func (c *Case) Rollback(ctx context.Context, r Release) error {
+	return c.helm(ctx, release.Rollback, r)
+}
 
 // Uninstall is `helm uninstall`.
-func (c *Case) Uninstall(ctx context.Context, r Release) error { return c.helm(ctx, helm.Uninstall, r) }
+func (c *Case) Uninstall(ctx context.Context, r Release) error {
+	return c.helm(ctx, release.Uninstall, r)
+}
 
-func (c *Case) helm(ctx context.Context, verb helm.Verb, r Release) (err error) {
+func (c *Case) helm(ctx context.Context, verb release.Verb, r Release) (err error) {
 	request := helm.Request{
-		Verb: verb, Major: cmp.Or(r.Helm, 3), Server: c.rig.Endpoint(), Namespace: c.rig.Namespace, Release: cmp.Or(r.Name, helm.DefaultRelease),
-		Wait: r.Wait, WaitForJobs: r.WaitForJobs, Timeout: cmp.Or(r.Timeout, helm.DefaultTimeout), Inspect: c.rig.Inspect,
+		Verb: verb, Major: cmp.Or(r.Helm, 3), Server: c.rig.Endpoint(), Namespace: c.rig.Namespace, Release: cmp.Or(r.Name, release.DefaultName),
+		Wait: r.Wait, WaitForJobs: r.WaitForJobs, Timeout: cmp.Or(r.Timeout, c.rig.Client.Patience.Of(release.DefaultTimeout)), Inspect: c.rig.Inspect,
 	}
 	if request.Major != 3 && request.Major != 4 {
 		return errors.New("the majors of Helm are 3 and 4")
 	}
-	if verb == helm.Install || verb == helm.Upgrade {
+	if verb == release.Install || verb == release.Upgrade {
 		if request.Chart, request.Values, err = c.load(ctx, r); err != nil {
 			return err
 		}
@@ -124,30 +129,40 @@ func (c *Case) helm(ctx context.Context, verb helm.Verb, r Release) (err error) 
 }
 
 // load also provides those of Shoal's images that the chart names.
-func (c *Case) load(ctx context.Context, r Release) (chartfile.Chart, helm.Values, error) {
+func (c *Case) load(ctx context.Context, r Release) (chartfile.Chart, chartfile.Values, error) {
 	var texts [][]byte
 	rewrite := func(text []byte) []byte {
 		texts = append(texts, text)
 		return c.lab.Images.Rewrite(text)
 	}
 	chart, err := chartfile.Read(r.Chart)
-	var values helm.Values
+	var values chartfile.Values
 	for _, name := range r.ValuesFiles {
-		data, readErr := os.ReadFile(name)
+		data, readErr := plain.ReadFile(name, chartfile.MaxValuesBytes)
+		if readErr != nil {
+			readErr = fmt.Errorf("%s: %w", name, readErr)
+		}
 		values.Files, err = append(values.Files, rewrite(data)), errors.Join(err, readErr)
 	}
 	for _, assignment := range r.Set {
 		values.Set = append(values.Set, string(rewrite([]byte(assignment))))
 	}
-	if chart = chart.Map(rewrite); err != nil {
+	if err != nil {
 		return nil, values, err
 	}
+	chart = chart.Map(rewrite)
 	return chart, values, c.lab.Provide(ctx, lab.Needs{Images: image.Named(bytes.Join(texts, nil))})
 }
 
-// Timeline returns what has been seen so far, with the values of Secrets hidden. Pass the method itself to
-// Gomega's Eventually or Consistently.
+// Timeline returns all that has happened so far, with the values of Secrets hidden. It first waits for the watches and
+// the logs to catch up with the cluster, so that what it lacks has not happened. Pass the method itself to Gomega's
+// Eventually or Consistently.
 func (c *Case) Timeline() Timeline {
+	if !c.rig.Stopped() {
+		if err := c.rig.FlushAll(context.Background()); err != nil {
+			c.rig.Faultf("the record may be behind: %v", err)
+		}
+	}
 	return Timeline{c.rig.Secrets.Entries(c.rig.Timeline().Entries())}
 }
 

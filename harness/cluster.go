@@ -13,10 +13,11 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 	"sigs.k8s.io/e2e-framework/support"
 
-	"github.com/helm-shoal/shoal/harness/internal/lab"
-	"github.com/helm-shoal/shoal/harness/internal/progress"
-	"github.com/helm-shoal/shoal/harness/internal/runner"
-	"github.com/helm-shoal/shoal/harness/internal/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/live/lab"
+	"github.com/helm-shoal/shoal/harness/internal/live/runner"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/sys/progress"
+	"github.com/helm-shoal/shoal/harness/internal/trial/run"
 )
 
 // Addon is something that the cluster runs for tests. It is ready when it has done its job once.
@@ -77,7 +78,7 @@ func (c *Cluster) Create(ctx context.Context, args ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	c.lab, c.runner = l, &runner.Runner{Lab: l, Parallel: runner.DefaultParallel()}
+	c.lab, c.runner = l, run.NewRunner(l, runner.Options{})
 	return l.Kubeconfig(), nil
 }
 

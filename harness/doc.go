@@ -5,6 +5,6 @@
 // files into features. [Cluster.NewCase] gives a test a recorded namespace of its own, in which it installs a
 // chart behind a [Hold] and asserts on the timeline with [HaveSeen] and [HaveSeenInOrder].
 //
-// The tests need a container engine, and Go to build Shoal's helper image. SHOAL_IMAGES and SHOAL_CACHE apply as
+// The tests need a container engine, and Go to build Shoal's helper image. The SHOAL_ variables apply as
 // they do to the shoal command, which runs on the same engine.
 package harness

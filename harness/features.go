@@ -11,12 +11,12 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
-	"github.com/helm-shoal/shoal/harness/internal/lab"
-	"github.com/helm-shoal/shoal/harness/internal/results"
-	"github.com/helm-shoal/shoal/harness/internal/runner"
-	"github.com/helm-shoal/shoal/harness/internal/scenario"
-	"github.com/helm-shoal/shoal/harness/internal/timeline"
-	"github.com/helm-shoal/shoal/harness/internal/verdict"
+	"github.com/helm-shoal/shoal/harness/internal/live/lab"
+	"github.com/helm-shoal/shoal/harness/internal/live/runner"
+	"github.com/helm-shoal/shoal/harness/internal/model/results"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
 )
 
 // Selection chooses cases, as the arguments and flags of `shoal run` do. The zero Selection is every built-in
@@ -28,7 +28,7 @@ type Selection struct {
 	Stages    []string
 }
 
-func (s Selection) jobs() ([]runner.Job, error) {
+func (s Selection) cases() ([]scenario.Case, error) {
 	matrix := scenario.Matrix{Majors: s.Helm}
 	if len(s.Helm) == 0 {
 		matrix.Majors = []int{3}
@@ -37,52 +37,55 @@ func (s Selection) jobs() ([]runner.Job, error) {
 		return nil, fmt.Errorf("the majors of Helm are 3 and 4, not %v", s.Helm)
 	}
 	for _, stage := range s.Stages {
-		if !slices.Contains(scenario.Stages, scenario.Stage(stage)) {
-			return nil, fmt.Errorf("unknown stage %q; the stages are %v", stage, scenario.Stages)
+		if !slices.Contains(scenario.StageNames, scenario.StageName(stage)) {
+			return nil, fmt.Errorf("unknown stage %q; the stages are %v", stage, scenario.StageNames)
 		}
-		matrix.Stages = append(matrix.Stages, scenario.Stage(stage))
+		matrix.Stages = append(matrix.Stages, scenario.StageName(stage))
 	}
 	selected, err := scenario.Select(s.Scenarios, s.Labels)
-	return runner.Plan(selected, matrix, 1, runner.Shard{}), err
+	return scenario.Plan(selected, matrix, 1, scenario.Shard{}), err
 }
 
 // Prepare is a set-up step that provides the images and add-ons of the selection at once. Without it each
 // feature provides its own, which can change a node's free CPU under a feature that runs beside it.
 func (c *Cluster) Prepare(s Selection) env.Func {
 	return func(ctx context.Context, _ *envconf.Config) (context.Context, error) {
-		jobs, err := s.jobs()
+		cases, err := s.cases()
 		if err != nil {
 			return ctx, err
 		}
-		return ctx, c.with(func(l *lab.Lab) error { return l.Provide(ctx, runner.Needs(jobs)) })
+		return ctx, c.with(func(l *lab.Lab) error { return l.Provide(ctx, runner.Needs(cases)) })
 	}
 }
 
 // Features returns a feature for each case, with an assessment for each of its stages. Their labels are scenario,
 // variant, role, helm and label. After Prepare they can run in parallel, and cases that would disturb each other wait.
 func (c *Cluster) Features(s Selection) ([]features.Feature, error) {
-	jobs, err := s.jobs()
-	all := make([]features.Feature, len(jobs))
-	for i, job := range jobs {
-		all[i] = c.feature(job)
+	cases, err := s.cases()
+	all := make([]features.Feature, len(cases))
+	for i, one := range cases {
+		all[i] = c.feature(one)
 	}
 	return all, err
 }
 
-func (c *Cluster) feature(job runner.Job) features.Feature {
-	last := job.Parts[len(job.Parts)-1]
-	b := features.New(fmt.Sprintf("%s to %s", job, last.Stage)).WithLabel("scenario", job.Scenario.Name).WithLabel("variant", job.Variant.Name).
-		WithLabel("role", string(job.Variant.Role)).WithLabel("helm", fmt.Sprint(last.Helm))
-	for _, label := range job.Scenario.Labels {
+func (c *Cluster) feature(one scenario.Case) features.Feature {
+	last := one.Stages[len(one.Stages)-1]
+	b := features.New(fmt.Sprintf("%s to %s", one, last.Name)).WithLabel("scenario", one.Scenario.Name).WithLabel("variant", one.Variant.Name).
+		WithLabel("role", string(one.Variant.Role)).WithLabel("helm", fmt.Sprint(last.Helm))
+	for _, label := range one.Scenario.Labels {
 		b = b.WithLabel("label", label)
 	}
 	var got []results.Result
 	b = b.Setup(func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
+		for _, warning := range one.Scenario.Warnings {
+			t.Log("warning:", warning)
+		}
 		gomega.NewWithT(t).Expect(c.with(func(l *lab.Lab) error {
-			if err := l.Provide(ctx, runner.Needs([]runner.Job{job})); err != nil {
+			if err := l.Provide(ctx, runner.Needs([]scenario.Case{one})); err != nil {
 				return err
 			}
-			return c.runner.Run(ctx, []runner.Job{job}, func(r results.Result, _ []timeline.Entry) error {
+			return c.runner.Run(ctx, []scenario.Case{one}, func(r results.Result, _ []timeline.Entry) error {
 				t.Logf("%s: %s: %s", r.Stage, r.Verdict, r.Cause)
 				got = append(got, r)
 				return nil
@@ -90,13 +93,13 @@ func (c *Cluster) feature(job runner.Job) features.Feature {
 		})).To(gomega.Succeed())
 		return ctx
 	})
-	for _, part := range job.Parts {
-		if part.SetUp {
-			continue
+	for _, stage := range one.Reported() {
+		wanted := verdict.Passed
+		if stage.MustFail {
+			wanted = verdict.Reproduced
 		}
-		wanted := map[bool]verdict.Verdict{true: verdict.Reproduced, false: verdict.Passed}[part.MustFail]
-		b = b.Assess(fmt.Sprintf("%s is %s", part.Stage, wanted), func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
-			gomega.NewWithT(t).Expect(got).To(gomega.ContainElement(gomega.And(gomega.HaveField("Stage", part.Stage), gomega.HaveField("Verdict", wanted))))
+		b = b.Assess(fmt.Sprintf("%s is %s", stage.Name, wanted), func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
+			gomega.NewWithT(t).Expect(got).To(gomega.ContainElement(gomega.And(gomega.HaveField("Stage", stage.Name), gomega.HaveField("Verdict", wanted))))
 			return ctx
 		})
 	}

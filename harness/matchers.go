@@ -8,8 +8,8 @@ import (
 	"github.com/onsi/gomega/gcustom"
 	"github.com/onsi/gomega/types"
 
-	"github.com/helm-shoal/shoal/harness/internal/scenario"
-	"github.com/helm-shoal/shoal/harness/internal/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 )
 
 // Fact describes something that can happen, as an expectation of a scenario does. Exactly one of the first five

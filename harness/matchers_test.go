@@ -5,7 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/helm-shoal/shoal/harness/internal/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 )
 
 func TestMatchers(t *testing.T) {

@@ -22,16 +22,22 @@ jobs:
         kubernetes: ["1.34", "1.36", "1.37"]
         shard: [1, 2]
         include:
-          - {kubernetes: "1.34", args: --node-image kindest/node:v1.34.8}
-          - {kubernetes: "1.36", args: --node-image kindest/node:v1.36.1}
-          - {kubernetes: "1.37", args: ""} # the default of the kind release in go.mod
+          # A node image is made for one release of kind. These are those of v0.33.0, whose default is the last.
+          - kubernetes: "1.34"
+            node: kindest/node:v1.34.11@sha256:44e222ee2132dab25ff87301682f89eb82c7880ea3a1bf543bfe9708fd08d67d
+          - kubernetes: "1.36"
+            node: kindest/node:v1.36.4@sha256:099e049362a1526b2db71494e1947aae99bd16290d7c895f2b7ea312e3cbfaed
+          - kubernetes: "1.37"
+            node: ""
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
       - uses: ./.github/actions/setup
       # Both majors run in one job, so that a fix is also installed by Helm 3 and upgraded by Helm 4.
-      - run: make e2e-all ARGS="--helm 3,4 --repeat 5 --shard ${{ matrix.shard }}/2 ${{ matrix.args }}"
+      - run: make e2e-all ARGS="--helm 3,4 --repeat 5 --shard ${{ matrix.shard }}/2"
+        env:
+          SHOAL_NODE_IMAGE: ${{ matrix.node }}
         timeout-minutes: 110
       - if: always()
         uses: actions/upload-artifact@v4
@@ -54,6 +60,17 @@ jobs:
         with:
           name: race
           path: results/latest
+
+  published:
+    name: Slow pulls and an empty cache
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+      - run: make e2e-published
 
   compatibility:
     needs: catalogue

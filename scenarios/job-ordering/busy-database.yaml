@@ -12,7 +12,7 @@ spec:
         - sh
         - -c
         - |
-          trap exit TERM
+          trap exit TERM INT
           psql -c "SELECT pg_advisory_lock(1)" -c '\warn holding the lock' -c "SELECT pg_sleep(3600)" >/dev/null & wait
       env:
         - {name: PGHOST, value: postgres.shoal-postgres.svc}

@@ -1,5 +1,5 @@
 name: Set up
-description: Go, the caches, and the kernel limit that kind's nodes need.
+description: Go and the caches.
 runs:
   using: composite
   steps:
@@ -10,7 +10,6 @@ runs:
       with:
         path: |
           ~/.cache/shoal/built
+          ~/.cache/shoal/pulled
           bin/tools
-        key: shoal-${{ github.job }}-${{ runner.arch }}-${{ hashFiles('harness/internal/image/**', 'Makefile') }}
-    - run: sudo sysctl fs.inotify.max_user_instances=512
-      shell: bash
+        key: shoal-${{ github.job }}-${{ runner.arch }}-${{ hashFiles('harness/internal/host/image/**', 'Makefile') }}

@@ -6,7 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/helm-shoal/shoal/harness/internal/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 )
 
 func TestTheBaselineHasEveryCaseOfTheSuite(t *testing.T) {

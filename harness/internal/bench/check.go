@@ -5,8 +5,8 @@ import (
 	"flag"
 	"path/filepath"
 
-	"github.com/helm-shoal/shoal/harness/internal/image"
-	"github.com/helm-shoal/shoal/harness/internal/store"
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
+	"github.com/helm-shoal/shoal/harness/internal/sys/version"
 )
 
 func check(chart string, more ...string) side {
@@ -27,7 +27,7 @@ func checks(ctx context.Context) ([]comparison, error) {
 func againstTemplate(ctx context.Context, name string, charts []string) ([]comparison, error) {
 	var ours, baseline []float64
 	for _, chart := range charts {
-		template := side{command: []string{"helm", "template", "demo", chart, "--include-crds", "--kube-version", image.KubernetesVersion}}
+		template := side{command: []string{"helm", "template", "demo", chart, "--include-crds", "--kube-version", version.Kubernetes}}
 		a, b, err := alternate(ctx, *rounds, check(chart), template)
 		if err != nil {
 			return nil, err

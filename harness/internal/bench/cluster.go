@@ -6,21 +6,20 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/helm-shoal/shoal/harness/internal/addon"
-	"github.com/helm-shoal/shoal/harness/internal/image"
-	"github.com/helm-shoal/shoal/harness/internal/kube"
-	"github.com/helm-shoal/shoal/harness/internal/lab"
-	"github.com/helm-shoal/shoal/harness/internal/proc"
-	"github.com/helm-shoal/shoal/harness/internal/progress"
-	"github.com/helm-shoal/shoal/harness/internal/runner"
-	"github.com/helm-shoal/shoal/harness/internal/scenario"
-	"github.com/helm-shoal/shoal/harness/internal/store"
+	"github.com/helm-shoal/shoal/harness/internal/host/engine"
+	"github.com/helm-shoal/shoal/harness/internal/host/image"
+	"github.com/helm-shoal/shoal/harness/internal/live/addon"
+	"github.com/helm-shoal/shoal/harness/internal/live/apiserver"
+	"github.com/helm-shoal/shoal/harness/internal/live/lab"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/sys/proc"
+	"github.com/helm-shoal/shoal/harness/internal/sys/progress"
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 )
 
 const (
@@ -54,12 +53,12 @@ func onKept(ctx context.Context, up []string, rounds int, ours, baseline []strin
 	if err != nil {
 		return a, b, err
 	}
-	client, err := kube.Connect(path)
+	client, err := apiserver.Connect(path, 1)
 	if err := errors.Join(err, store.WriteBytes(os.Getenv("KUBECONFIG"), kubeconfig), os.Chmod(os.Getenv("KUBECONFIG"), 0o600)); err != nil {
 		return a, b, err
 	}
 	settle := func(context.Context) error {
-		return kube.Until(ctx, 5*time.Minute, func(ctx context.Context) error {
+		return client.Patience.Until(ctx, 5*time.Minute, func(ctx context.Context) error {
 			leaving, err := client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Terminating"})
 			if err == nil && len(leaving.Items) > 0 {
 				return fmt.Errorf("namespace %s is still there", leaving.Items[0].Name)
@@ -80,7 +79,7 @@ func inSeconds(name string, ours, baseline samples, err error) ([]comparison, er
 // suite gives Chainsaw as many tests at a time as Shoal takes, which is more than its own default.
 func suite(ctx context.Context) ([]comparison, error) {
 	a, b, err := onKept(ctx, append([]string{"--workers", "3"}, incidents...), *rounds, shoalRun(append([]string{"--stage", "install"}, incidents...)...),
-		[]string{"chainsaw", "test", baselines, "--parallel", strconv.Itoa(runner.DefaultParallel()), "--skip-delete", "--no-color"})
+		[]string{"chainsaw", "test", baselines, "--parallel", strconv.Itoa(lab.DefaultParallel()), "--skip-delete", "--no-color"})
 	return inSeconds("suite", a, b, err)
 }
 
@@ -103,12 +102,17 @@ func memory(ctx context.Context) ([]comparison, error) {
 // coldStart stops both clocks at the verdict, before the cluster is deleted.
 func coldStart(ctx context.Context) ([]comparison, error) {
 	log := progress.New(os.Stderr)
-	images, err := lab.Options{Log: log}.Builder(runtime.GOARCH)
+	setup, err := lab.Options{Log: log}.Resolve()
 	if err != nil {
 		return nil, err
 	}
-	node, nodeErr := images.Node(ctx)
-	chart, chartErr := image.Upstream(ctx, log, "csi-driver", "charts/secrets-store-csi-driver")
+	e, err := engine.Find(ctx, 1)
+	if err != nil {
+		return nil, err
+	}
+	images := setup.Builder
+	node, nodeErr := images.Node(ctx, e, "")
+	chart, chartErr := images.Upstream(ctx, image.CSIChart)
 	archives, err := images.Archives(ctx, addon.Images([]scenario.Addon{scenario.CSI}))
 	if err := errors.Join(nodeErr, chartErr, err); err != nil {
 		return nil, err

@@ -18,8 +18,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/helm-shoal/shoal/harness/internal/results"
-	"github.com/helm-shoal/shoal/harness/internal/store"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 )
 
 var (
@@ -79,7 +79,7 @@ func run() (err error) {
 // save is called after each benchmark, so that a failure loses none that is done.
 func save(comparisons []comparison) error {
 	return store.Write(*out, func(w io.Writer) error {
-		return results.WriteJSON(w, struct {
+		return plain.WriteJSON(w, struct {
 			FormatVersion int          `json:"formatVersion"`
 			Host          string       `json:"host"`
 			Rounds        int          `json:"rounds"`
@@ -106,7 +106,7 @@ func choose() (chosen []benchmark, err error) {
 
 // isolate shares the built images with the user, but neither kept clusters, nor a kubeconfig, nor Helm's settings.
 func isolate() error {
-	built, err := store.Dir("built")
+	cache, err := store.UserCache()
 	if err != nil {
 		return err
 	}
@@ -115,6 +115,6 @@ func isolate() error {
 			err = errors.Join(err, os.Unsetenv(name))
 		}
 	}
-	return errors.Join(err, os.Symlink(built, filepath.Join(work, "built")), os.Setenv("SHOAL_CACHE", work),
+	return errors.Join(err, cache.Share(work, "built", "pulled"), os.Setenv("SHOAL_CACHE", work),
 		os.Setenv("KUBECONFIG", filepath.Join(work, "kubeconfig")), os.Setenv("KUBECACHEDIR", filepath.Join(work, "kube")))
 }

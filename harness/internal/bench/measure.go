@@ -9,9 +9,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/helm-shoal/shoal/harness/internal/plain"
-	"github.com/helm-shoal/shoal/harness/internal/proc"
-	"github.com/helm-shoal/shoal/harness/internal/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+	"github.com/helm-shoal/shoal/harness/internal/sys/proc"
 )
 
 const commandLimit = 20 * time.Minute

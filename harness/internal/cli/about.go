@@ -5,11 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helm-shoal/shoal/harness/internal/image"
-	"github.com/helm-shoal/shoal/harness/internal/plain"
-	"github.com/helm-shoal/shoal/harness/internal/results"
-	"github.com/helm-shoal/shoal/harness/internal/scenario"
-	"github.com/helm-shoal/shoal/harness/internal/version"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+	"github.com/helm-shoal/shoal/harness/internal/sys/version"
 )
 
 func newSchema() *cobra.Command {
@@ -17,7 +15,7 @@ func newSchema() *cobra.Command {
 		Use: "schema", Short: "Print the JSON Schema of scenario.yaml, for editors", Args: cobra.NoArgs,
 		Example: "  shoal schema > scenario.schema.json",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return results.WriteJSON(cmd.OutOrStdout(), scenario.Schema())
+			return plain.WriteJSON(cmd.OutOrStdout(), scenario.Schema())
 		},
 	}
 }
@@ -31,16 +29,14 @@ func newVersion() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		rows := [][]string{
 			{"shoal", version.Shoal()}, {"helm3", version.Helm3()}, {"helm4", version.Helm4()}, {"kind", version.Of("sigs.k8s.io/kind")},
-			{"kubernetes", image.KubernetesVersion}, {"go", runtime.Version()},
+			{"kubernetes", version.Kubernetes}, {"go", runtime.Version()},
 		}
-		if output.value == "text" {
-			return write(cmd, plain.Table(rows))
-		}
+
 		versions := map[string]string{}
 		for _, row := range rows {
 			versions[row[0]] = row[1]
 		}
-		return results.WriteJSON(cmd.OutOrStdout(), struct {
+		return output.write(cmd, plain.Table(rows), struct {
 			FormatVersion int               `json:"formatVersion"`
 			Versions      map[string]string `json:"versions"`
 		}{1, versions})

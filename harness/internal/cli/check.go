@@ -6,22 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/helm-shoal/shoal/harness/internal/capacity"
-	"github.com/helm-shoal/shoal/harness/internal/check"
-	"github.com/helm-shoal/shoal/harness/internal/fault"
-	"github.com/helm-shoal/shoal/harness/internal/kube"
-	"github.com/helm-shoal/shoal/harness/internal/results"
-	"github.com/helm-shoal/shoal/harness/internal/rule"
-	"github.com/helm-shoal/shoal/harness/internal/store"
+	"github.com/helm-shoal/shoal/harness/internal/live/apiserver"
+	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/present/findings"
+	"github.com/helm-shoal/shoal/harness/internal/static/check"
+	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
+	"github.com/helm-shoal/shoal/harness/internal/sys/patience"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 )
 
 // checkFlags are what `check` and `prove` share.
@@ -58,151 +55,106 @@ reference, a file of rendered manifests, or - for manifests on standard input.`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	c.add(cmd, "error", "warning", "note", "never")
-	cmd.Flags().StringVar(&c.kubeconfig, "kubeconfig", "", "read the nodes and quotas of this `file`'s cluster; nothing is written to it")
+	cmd.Flags().StringVar(&c.kubeconfig, "kubeconfig", "",
+		"read the nodes and quotas of this `file`'s cluster; nothing is written to it")
 	writeBaseline := cmd.Flags().String("write-baseline", "", "save the findings to this `file`, and exit 0")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		defer func() { err = errors.Join(err, c.locator.Close()) }()
+		defer func() { err = errors.Join(err, c.Locator.Close()) }()
 		if *writeBaseline != "" {
-			c.baseline, c.failOn.value = "", string(rule.Never)
+			c.baseline, c.failOn.value = "", string(finding.Never)
 		}
-		report, _, err := c.check(cmd, args)
-		if report == nil {
+		done, err := c.check(cmd, args)
+		if done.report == nil {
 			return err
 		}
 		if *writeBaseline != "" && err == nil {
-			err = store.Write(*writeBaseline, func(w io.Writer) error { return results.WriteJSON(w, check.BaselineOf(report.Findings)) })
+			err = store.Write(*writeBaseline, func(w io.Writer) error {
+				return plain.WriteJSON(w, check.BaselineOf(done.report.Findings))
+			})
 		}
-		return cmp.Or(errors.Join(err, c.write(cmd, report)), c.verdict(report))
+		return cmp.Or(errors.Join(err, c.write(cmd, done.report)), c.verdict(done.report))
 	}
 	return cmd
 }
 
-// checked is one chart with what was found in it.
+// checked is a report with the charts behind it.
 type checked struct {
-	request  check.Request
-	analysis *check.Analysis
+	report *finding.Report
+	charts []check.Checked
 }
 
-// check goes on past a chart that cannot be read. The report is nil if none could.
-func (c *checkFlags) check(cmd *cobra.Command, args []string) (*check.Report, []checked, error) {
-	ctx := cmd.Context()
-	config, configErr := check.LoadConfig(c.config)
-	baseline, baselineErr := check.Baseline{}, error(nil)
-	if c.baseline != "" {
-		baseline, baselineErr = check.LoadBaseline(c.baseline)
-	}
-	if err := errors.Join(c.read(cmd, args), configErr, baselineErr); err != nil {
-		return nil, nil, err
-	}
-	if err := c.readRoom(ctx); err != nil {
-		return nil, nil, err
-	}
-	charts, problems := make([]checked, len(args)), make([]error, len(args))
-	var group errgroup.Group
-	group.SetLimit(runtime.NumCPU())
-	for i, arg := range args {
-		if charts[i].request, problems[i] = c.locate(ctx, arg); problems[i] == nil {
-			group.Go(func() error {
-				if charts[i].analysis, problems[i] = check.Run(ctx, charts[i].request); problems[i] == nil {
-					problems[i] = charts[i].analysis.CheckAnnotations()
-				}
-				return nil
-			})
+// check has no report if the flags are wrong. It ends at once when the command is interrupted, even in a read or a rule.
+func (c *checkFlags) check(cmd *cobra.Command, args []string) (checked, error) {
+	return patience.Abandon(cmd.Context(), func() (checked, error) {
+		var configErr, baselineErr error
+		c.Config, configErr = check.LoadConfig(c.config)
+		if c.baseline != "" {
+			c.Known, baselineErr = check.LoadBaseline(c.baseline)
 		}
-	}
-	_ = group.Wait() // each chart's error is in problems
-	var report *check.Report
-	for i, chart := range charts {
-		if problems[i] = about(args[i], problems[i]); problems[i] != nil {
-			continue
+		if err := errors.Join(c.read(cmd, args), configErr, baselineErr); err != nil {
+			return checked{}, err
 		}
-		report = cmp.Or(report, check.NewReport())
-		report.Add(chart.analysis.Findings(check.Folder(args[i])), config, baseline)
-		if c.from != "" && chart.request.Previous == nil {
-			report.Unchecked = append(report.Unchecked, fmt.Sprintf("%s: the upgrade rules, as the chart is new since %s", args[i], c.from))
+		if err := c.readCapacity(cmd.Context()); err != nil {
+			return checked{}, err
 		}
-		for _, what := range chart.analysis.Unchecked {
-			if len(args) > 1 && !strings.Contains(what, ": give ") {
-				what = args[i] + ": " + what
-			}
-			report.Unchecked = union(report.Unchecked, what)
-		}
-	}
-	return report, charts, errors.Join(problems...)
+		warn(cmd, c.Config.Warnings...)
+		report, charts, err := c.Check(cmd.Context(), args)
+		return checked{report, charts}, err
+	})
 }
 
-func union(set []string, item string) []string {
-	if slices.Contains(set, item) {
-		return set
-	}
-	return append(set, item)
-}
-
-func (c *checkFlags) readRoom(ctx context.Context) error {
-	if c.freeCPU+c.freeMemory == "" {
-		return c.readCluster(ctx)
-	}
-	if c.kubeconfig != "" {
-		return fault.Inputf("give either --kubeconfig or the free amounts")
-	}
-	cpu, cpuErr := freeAmount("free-cpu", c.freeCPU, "314m", (*resource.Quantity).MilliValue)
-	memory, memoryErr := freeAmount("free-memory", c.freeMemory, "2Gi", (*resource.Quantity).Value)
-	if memory > 0 && memory < 1<<20 {
-		memoryErr = fault.Inputf("--free-memory %s is %d byte(s); mebibytes are written as in 512Mi", c.freeMemory, memory)
-	}
-	c.request.Room = rule.RoomOf(capacity.Amount{MilliCPU: cpu, Memory: memory})
-	return errors.Join(cpuErr, memoryErr)
-}
-
-func freeAmount(flag, text, example string, value func(*resource.Quantity) int64) (int64, error) {
-	if text == "" {
-		return rule.Unlimited, nil
-	}
-	quantity, err := resource.ParseQuantity(text)
-	if err != nil || quantity.Sign() < 0 || quantity.AsApproximateFloat64() > 1e15 {
-		return 0, fault.Inputf("--%s takes an amount such as %s, not %q", flag, example, text)
-	}
-	return value(&quantity), nil
-}
-
-func connect(ctx context.Context, kubeconfig string) (context.Context, *kube.Client, context.CancelFunc, error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
-	client, err := kube.Connect(kubeconfig)
-	return ctx, client, cancel, fault.Input(err)
-}
-
-func (c *checkFlags) readCluster(ctx context.Context) error {
-	if c.kubeconfig == "" {
+func (c *checkFlags) readCapacity(ctx context.Context) error {
+	given := c.freeCPU != "" || c.freeMemory != ""
+	switch {
+	case given && c.kubeconfig != "":
+		return exit.Inputf("give either --kubeconfig or the free amounts")
+	case given:
+		free, err := capacity.ParseFree(c.freeCPU, c.freeMemory)
+		c.Request.Cluster = capacity.OneNode(free)
+		return exit.Input(err)
+	case c.kubeconfig == "":
 		return nil
 	}
-	ctx, client, cancel, err := connect(ctx, c.kubeconfig)
-	defer cancel()
-	if err != nil {
+	return readCluster(ctx, c.kubeconfig, func(ctx context.Context, client *apiserver.Client) (err error) {
+		if c.Request.Cluster, err = client.Capacity(ctx, c.Request.Namespace); err == nil {
+			c.Request.KubeVersion = cmp.Or(c.Request.KubeVersion, c.Request.Cluster.Nodes[0].Object.Status.NodeInfo.KubeletVersion)
+		}
 		return err
+	})
+}
+
+// readCluster gives read the cluster of a kubeconfig, for a limited time.
+func readCluster(ctx context.Context, kubeconfig string, read func(context.Context, *apiserver.Client) error) error {
+	client, err := apiserver.Connect(kubeconfig, 1)
+	if err != nil {
+		return exit.Input(err)
 	}
-	if c.request.Room, err = rule.ReadRoom(ctx, client, c.request.Namespace); err != nil {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	if err := read(ctx, client); err != nil {
 		return fmt.Errorf("read the cluster: %w", err)
 	}
-	c.request.KubeVersion = cmp.Or(c.request.KubeVersion, c.request.Room.Nodes[0].Object.Status.NodeInfo.KubeletVersion)
 	return nil
 }
 
-func (c *checkFlags) write(cmd *cobra.Command, report *check.Report) error {
-	switch w := cmd.OutOrStdout(); c.output.value {
-	case "json":
-		return results.WriteJSON(w, report)
-	case "sarif":
-		return report.SARIF(w)
-	case "github":
-		return report.GitHub(w)
+func (c *checkFlags) write(cmd *cobra.Command, report *finding.Report) error {
+	switch w := cmd.OutOrStdout(); {
+	case c.output.value == "json":
+		return plain.WriteJSON(w, report)
+	case c.output.value == "sarif":
+		return findings.SARIF(w, report)
+	case report.Objects == 0 && len(report.Unreadable) > 0:
+		return nil // the errors say all that there is
+	case c.output.value == "github":
+		return findings.GitHub(w, report)
 	default:
-		return report.Text(w, width())
+		return findings.Text(w, report, width())
 	}
 }
 
-func (c *checkFlags) verdict(report *check.Report) error {
-	if report.Fails(rule.Severity(c.failOn.value)) {
-		return fault.Status(fault.ExitRegression)
+func (c *checkFlags) verdict(report *finding.Report) error {
+	if report.Fails(finding.Severity(c.failOn.value)) {
+		return exit.Status(exit.Regression)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -18,9 +19,10 @@ import (
 	"golang.org/x/term"
 	"k8s.io/klog/v2"
 
-	"github.com/helm-shoal/shoal/harness/internal/fault"
-	"github.com/helm-shoal/shoal/harness/internal/plain"
-	"github.com/helm-shoal/shoal/harness/internal/progress"
+	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
+	"github.com/helm-shoal/shoal/harness/internal/sys/patience"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+	"github.com/helm-shoal/shoal/harness/internal/sys/progress"
 )
 
 // Main runs the command with the process's arguments, streams and signals, and returns its exit code.
@@ -36,21 +38,33 @@ func Main() int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	root, started := newRoot(), false
+	root.SetOut(forgiving{os.Stdout})
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	command, err := root.ExecuteContextC(ctx)
 	switch {
 	case err == nil:
-		return fault.ExitOK
+		return exit.OK
 	case !started:
 		fmt.Fprintf(os.Stderr, "shoal: %s\nRun '%s --help' for usage.\n", plain.Text(err.Error()), command.CommandPath())
-		return fault.ExitInput
+		return exit.BadInput
 	case ctx.Err() != nil:
 		fmt.Fprintln(os.Stderr, "shoal: interrupted")
-		return fault.ExitInterrupted
-	case fault.Unreported(err) != nil:
-		fmt.Fprintf(os.Stderr, "shoal: %s\n", strings.ReplaceAll(plain.Text(fault.Unreported(err).Error()), "\n", "\n       "))
+		return exit.Interrupted
+	case exit.Unreported(err) != nil:
+		fmt.Fprintf(os.Stderr, "shoal: %s\n", strings.ReplaceAll(plain.Text(exit.Unreported(err).Error()), "\n", "\n       "))
 	}
-	return fault.Code(err)
+	return exit.Code(err)
+}
+
+// forgiving drops what is written once the reader has gone, as it has after `| head`. The command then ends as it would have.
+type forgiving struct{ io.Writer }
+
+func (f forgiving) Write(p []byte) (int, error) {
+	n, err := f.Writer.Write(p)
+	if errors.Is(err, syscall.EPIPE) {
+		return len(p), nil
+	}
+	return n, err
 }
 
 func newRoot() *cobra.Command {
@@ -85,6 +99,20 @@ Exit codes: 0 as expected, 1 a regression or a finding, 2 bad usage or input,
 }
 
 func logOf(cmd *cobra.Command) *progress.Log { return progress.New(cmd.ErrOrStderr()) }
+
+func warn(cmd *cobra.Command, warnings ...string) {
+	for _, warning := range warnings {
+		fmt.Fprintf(cmd.ErrOrStderr(), "shoal: warning: %s\n", plain.Line(warning))
+	}
+}
+
+// interruptible makes a command that has nothing to clean up end as soon as it is interrupted.
+func interruptible(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		_, err := patience.Abandon(cmd.Context(), func() (struct{}, error) { return struct{}{}, run(cmd, args) })
+		return err
+	}
+}
 
 // width is the terminal's, or a comfortable one for a file.
 func width() int {
@@ -123,6 +151,14 @@ func addOutput(cmd *cobra.Command, more ...string) *choice {
 	return addChoice(cmd, "output", "o", "format", append([]string{"text", "json"}, more...)...)
 }
 
+// write prints the value as JSON if that is the choice, and else the text.
+func (c *choice) write(cmd *cobra.Command, text string, value any) error {
+	if c.value == "json" {
+		return plain.WriteJSON(cmd.OutOrStdout(), value)
+	}
+	return write(cmd, text)
+}
+
 func completeFlag(cmd *cobra.Command, name string, words ...string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
 }
@@ -134,18 +170,19 @@ func write(cmd *cobra.Command, text string) error {
 
 // status turns an exit code whose reason has been printed into an error.
 func status(code int) error {
-	if code == fault.ExitOK {
+	if code == exit.OK {
 		return nil
 	}
-	return fault.Status(code)
+	return exit.Status(code)
 }
 
 // among converts words that must each be one of the allowed.
 func among[T ~string](flag string, words []string, allowed []T) ([]T, error) {
 	values := make([]T, len(words))
 	for i, word := range words {
-		if values[i] = T(word); !slices.Contains(allowed, values[i]) {
-			return nil, fault.Inputf("--%s takes %s, not %q", flag, plain.List(allowed), word)
+		values[i] = T(word)
+		if !slices.Contains(allowed, values[i]) {
+			return nil, exit.Inputf("--%s takes %s, not %q", flag, plain.List(allowed), word)
 		}
 	}
 	return values, nil

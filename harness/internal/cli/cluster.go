@@ -3,23 +3,13 @@ package cli
 import (
 	"errors"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/helm-shoal/shoal/harness/internal/cluster"
-	"github.com/helm-shoal/shoal/harness/internal/fault"
-	"github.com/helm-shoal/shoal/harness/internal/lab"
-	"github.com/helm-shoal/shoal/harness/internal/results"
-	"github.com/helm-shoal/shoal/harness/internal/runner"
-	"github.com/helm-shoal/shoal/harness/internal/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/host/engine"
+	"github.com/helm-shoal/shoal/harness/internal/live/lab"
+	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
 )
-
-// needsOf is what the named scenarios ask of a cluster, under both majors.
-func needsOf(args []string) (lab.Needs, error) {
-	selected, err := scenario.Select(args, nil)
-	return runner.Needs(runner.Plan(selected, scenario.Matrix{Majors: []int{3, 4}}, 1, runner.Shard{})), err
-}
 
 func newUp() *cobra.Command {
 	var o lab.Options
@@ -38,16 +28,17 @@ kubeconfig. Later commands use it and add what they need. If one is up already, 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		var needs lab.Needs
 		if len(args) > 0 {
-			needs, err = needsOf(args)
+			needs, err = needsOf(cmd, args)
 		}
 		more, addonErr := addons()
 		if err := errors.Join(err, addonErr); err != nil {
 			return err
 		}
 		if o.Workers < 0 || o.Workers > 8 {
-			return fault.Inputf("--workers takes 0 to 8")
+			return exit.Inputf("--workers takes 0 to 8")
 		}
-		needs.Addons, o.Log, o.Shared = append(needs.Addons, more...), logOf(cmd), true
+		needs.Addons = append(needs.Addons, more...)
+		o.Log, o.Shared, o.Parallel = logOf(cmd), true, 1+o.Workers
 		l, err := lab.Open(cmd.Context(), o, needs)
 		if err != nil {
 			return err
@@ -57,11 +48,8 @@ kubeconfig. Later commands use it and add what they need. If one is up already, 
 			return err
 		}
 		o.Log.Printf("the cluster is up; look around, and later remove it, with:\n  %s\n  %s",
-			l.Kubectl("get", "pods", "--all-namespaces"), cluster.UserCommand(os.Args[0], "down"))
-		if output.value == "text" {
-			return write(cmd, l.Kubeconfig()+"\n")
-		}
-		return results.WriteJSON(cmd.OutOrStdout(), struct {
+			l.Kubectl("get", "pods", "--all-namespaces"), engine.UserCommand(os.Args[0], "down"))
+		return output.write(cmd, l.Kubeconfig()+"\n", struct {
 			FormatVersion int    `json:"formatVersion"`
 			Name          string `json:"name"`
 			Kubeconfig    string `json:"kubeconfig"`
@@ -71,26 +59,22 @@ kubeconfig. Later commands use it and add what they need. If one is up already, 
 }
 
 func newDown() *cobra.Command {
-	var kubeconfig string
+	var o lab.Options
 	cmd := &cobra.Command{
-		Use: "down", Short: "Delete kept clusters, and what killed runs left", Args: cobra.NoArgs,
+		Use:     "down",
+		Short:   "Delete kept clusters, and what killed runs left",
 		Example: "  shoal down\n  shoal down --kubeconfig staging.yaml",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if kubeconfig != "" {
-				return lab.Clear(cmd.Context(), lab.Options{Kubeconfig: kubeconfig, Log: logOf(cmd)})
-			}
-			engine, err := cluster.FindEngine(cmd.Context())
+			o.Log = logOf(cmd)
+			setup, err := o.Resolve()
 			if err != nil {
 				return err
 			}
-			log := logOf(cmd)
-			busy, err := cluster.Sweep(cmd.Context(), engine, log, true)
-			if len(busy) > 0 {
-				log.Printf("left %s, which a running command is using", strings.Join(busy, ", "))
-			}
-			return err
+			return setup.Down(cmd.Context())
 		},
 	}
-	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "delete no cluster, but remove Shoal's cases and add-ons from this `file`'s")
+	cmd.Flags().StringVar(&o.Kubeconfig, "kubeconfig", "",
+		"delete no cluster, but remove Shoal's cases and add-ons from this `file`'s")
 	return cmd
 }

@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/helm-shoal/shoal/harness/internal/demo"
-	"github.com/helm-shoal/shoal/harness/internal/fault"
-	"github.com/helm-shoal/shoal/harness/internal/lab"
-	"github.com/helm-shoal/shoal/harness/internal/results"
-	"github.com/helm-shoal/shoal/harness/internal/runner"
-	"github.com/helm-shoal/shoal/harness/internal/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/live/lab"
+	"github.com/helm-shoal/shoal/harness/internal/live/runner"
+	"github.com/helm-shoal/shoal/harness/internal/model/results"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/present/demo"
+	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
 )
 
 type demoCommand struct {
@@ -100,7 +100,7 @@ func (c *demoCommand) cast(arg string) ([]scenario.Selected, error) {
 		l.Fix = v
 	}
 	if l.Naive == nil {
-		return nil, fault.Inputf("%s has no naive variant, so there is no failure to show", s.Name)
+		return nil, exit.Inputf("%s has no naive variant, so there is no failure to show", s.Name)
 	}
 	if !l.Naive.MustFail(l.Major) {
 		l.Major = 3 + 4 - l.Major
@@ -112,7 +112,7 @@ func (c *demoCommand) cast(arg string) ([]scenario.Selected, error) {
 
 func (c *demoCommand) record(arg string, variants []scenario.Selected) error {
 	if name, _, _ := strings.Cut(arg, "/"); !slices.Contains(scenario.BuiltInNames(), name) {
-		return fault.Inputf("only built-in scenarios have a recording; leave out --replay to run %s", arg)
+		return exit.Inputf("only built-in scenarios have a recording; leave out --replay to run %s", arg)
 	}
 	run, err := results.Reference()
 	if err != nil {

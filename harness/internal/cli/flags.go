@@ -6,20 +6,54 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helm-shoal/shoal/harness/internal/fault"
-	"github.com/helm-shoal/shoal/harness/internal/image"
-	"github.com/helm-shoal/shoal/harness/internal/lab"
-	"github.com/helm-shoal/shoal/harness/internal/plain"
-	"github.com/helm-shoal/shoal/harness/internal/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/host/image"
+	"github.com/helm-shoal/shoal/harness/internal/live/lab"
+	"github.com/helm-shoal/shoal/harness/internal/live/runner"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
+	"github.com/helm-shoal/shoal/harness/internal/sys/patience"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
-// addImageFlags adds the flags that say what a cluster is made from.
-func addImageFlags(cmd *cobra.Command, o *lab.Options) {
+// addSourceFlags adds the flags that say where images come from.
+func addSourceFlags(cmd *cobra.Command, o *lab.Options) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.Images, "images", "", "where images come from: published or source (default $SHOAL_IMAGES, else published)")
-	flags.StringVar(&o.NodeImage, "node-image", "", "a kind node image to use, for another version of Kubernetes")
-	flags.StringVar(&o.KubeBinaries, "kube-binaries", "", "with source images, build the node from this `folder` of Kubernetes programs")
+	flags.StringVar(&o.Images, "images", "",
+		"where images come from: published or source (default $SHOAL_IMAGES, else published)")
+	flags.StringVar(&o.Mirror, "mirror", "",
+		"pull published images from this `host`, with their own paths, in place of their registries (default $SHOAL_MIRROR)")
 	completeFlag(cmd, "images", string(image.Published), string(image.FromSource))
+}
+
+// addImageFlags adds the flags that say what a cluster is made from, and how long to wait for it.
+func addImageFlags(cmd *cobra.Command, o *lab.Options) {
+	addSourceFlags(cmd, o)
+	flags := cmd.Flags()
+	flags.StringVar(&o.NodeImage, "node-image", "",
+		"a kind node image to use, for another version of Kubernetes (default $SHOAL_NODE_IMAGE)")
+	flags.StringVar(&o.KubeBinaries, "kube-binaries", "",
+		"with source images, build the node from this `folder` of Kubernetes programs")
+	flags.Float64Var(&o.TimeScale, "time-scale", 0,
+		"on a slow host, multiply Shoal's own time limits by this `factor` (default $SHOAL_TIME_SCALE, else 1)")
+}
+
+// selectScenarios loads what the arguments name, and prints the warnings of their files.
+func selectScenarios(cmd *cobra.Command, args, labels []string) ([]scenario.Selected, error) {
+	selected, err := patience.Abandon(cmd.Context(), func() ([]scenario.Selected, error) { return scenario.Select(args, labels) })
+	warn(cmd, scenario.Warnings(selected)...)
+	return selected, err
+}
+
+// casesOf lists the cases of the named scenarios, under both majors.
+func casesOf(cmd *cobra.Command, args []string) ([]scenario.Case, error) {
+	selected, err := selectScenarios(cmd, args, nil)
+	return scenario.Plan(selected, scenario.Matrix{Majors: []int{3, 4}}, 1, scenario.Shard{}), err
+}
+
+// needsOf is what those cases ask of a cluster.
+func needsOf(cmd *cobra.Command, args []string) (lab.Needs, error) {
+	cases, err := casesOf(cmd, args)
+	return runner.Needs(cases), err
 }
 
 // addClusterFlags also lets the user name a cluster of their own.
@@ -37,7 +71,7 @@ func addAddonFlag(cmd *cobra.Command, usage string) func() ([]scenario.Addon, er
 
 func checkMajors(majors ...int) error {
 	if len(majors) == 0 || slices.ContainsFunc(majors, func(m int) bool { return m != 3 && m != 4 }) {
-		return fault.Inputf("--helm takes the majors 3 and 4, not %q", plain.List(majors))
+		return exit.Inputf("--helm takes the majors 3 and 4, not %q", plain.List(majors))
 	}
 	return nil
 }

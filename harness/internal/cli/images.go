@@ -2,26 +2,22 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
-	"github.com/helm-shoal/shoal/harness/internal/fault"
-	"github.com/helm-shoal/shoal/harness/internal/image"
-	"github.com/helm-shoal/shoal/harness/internal/lab"
-	"github.com/helm-shoal/shoal/harness/internal/plain"
-	"github.com/helm-shoal/shoal/harness/internal/results"
-	"github.com/helm-shoal/shoal/harness/internal/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/host/image"
+	"github.com/helm-shoal/shoal/harness/internal/live/lab"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
 func newImages() *cobra.Command {
 	var o lab.Options
 	cmd := &cobra.Command{
 		Use:   "images [NAME | DIR]...",
-		Short: "Build and list the images that scenarios need",
-		Long: `Build what the named scenarios need, or all built-in ones, and list the images. This is the part of set-up that
-uses the network, and it needs no engine. With source images, everything works offline afterwards.`,
+		Short: "Pull or build the images that scenarios need, and list them",
+		Long: `Pull or build what the named scenarios need, or all built-in ones, and list the images. This is the part of set-up
+that uses the network, and everything works offline afterwards. It needs an engine only to pull a node image.`,
 		Example:           "  shoal images\n  shoal images --images source mount-race\n  shoal images push registry.example.com/shoal",
 		ValidArgsFunction: completeScenarios,
 		Args:              cobra.ArbitraryArgs,
@@ -30,24 +26,24 @@ uses the network, and it needs no engine. With source images, everything works o
 	output := addOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		o.Log = logOf(cmd)
-		needs, err := needsOf(args)
+		needs, err := needsOf(cmd, args)
 		if len(args) == 0 {
 			needs.Addons = scenario.Addons
 		}
-		images, optionErr := o.Builder(runtime.GOARCH)
+		setup, optionErr := o.Resolve()
 		if err := errors.Join(err, optionErr); err != nil {
 			return err
 		}
-		if err := lab.Prefetch(cmd.Context(), images, needs, o.NodeImage == ""); err != nil {
+		if err := setup.Prefetch(cmd.Context(), needs); err != nil {
 			return err
 		}
-		return writeImages(cmd, images.Table, needs.AllImages(), output.value)
+		return writeImages(cmd, setup.Builder.Table, needs.AllImages(), output)
 	}
 	cmd.AddCommand(newPush())
 	return cmd
 }
 
-func writeImages(cmd *cobra.Command, table image.Table, published []string, format string) error {
+func writeImages(cmd *cobra.Command, table image.Table, published []string, output *choice) error {
 	type row struct {
 		Published string `json:"published"`
 		Used      string `json:"used"`
@@ -56,10 +52,7 @@ func writeImages(cmd *cobra.Command, table image.Table, published []string, form
 	for _, ref := range published {
 		list, rows = append(list, row{ref, table.Reference(ref)}), append(rows, []string{ref, table.Reference(ref)})
 	}
-	if format == "text" {
-		return write(cmd, plain.Table(rows))
-	}
-	return results.WriteJSON(cmd.OutOrStdout(), struct {
+	return output.write(cmd, plain.Table(rows), struct {
 		FormatVersion int   `json:"formatVersion"`
 		Images        []row `json:"images"`
 	}{1, list})
@@ -75,27 +68,25 @@ Docker's configuration. Then run with the same --images and with --registry REGI
 		Example: "  shoal images push registry.example.com/shoal\n  shoal run mount-race --kubeconfig staging.yaml --registry registry.example.com/shoal",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	cmd.Flags().StringVar(&o.Images, "images", "", "where images come from: published or source (default $SHOAL_IMAGES, else published)")
+	addSourceFlags(cmd, &o)
 	insecure := cmd.Flags().Bool("insecure", false, "allow plain HTTP and unverified certificates")
 	arch := addChoice(cmd, "arch", "", "the nodes' architecture", "host", "amd64", "arm64")
 	output := addOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		o.Log, o.Registry = logOf(cmd), args[0]
-		if arch.value == "host" {
-			arch.value = runtime.GOARCH
-		}
-		needs, err := needsOf(args[1:])
-		images, optionErr := o.Builder(arch.value)
-		if images.Source == image.FromSource && arch.value != runtime.GOARCH {
-			optionErr = fault.Input(fmt.Errorf("source images are built for this host's architecture, %s", runtime.GOARCH))
-		}
+
+		needs, err := needsOf(cmd, args[1:])
+		setup, optionErr := o.Resolve()
 		if err := errors.Join(err, optionErr); err != nil {
 			return err
 		}
-		if err := images.Push(cmd.Context(), needs.AllImages(), *insecure); err != nil {
+		if arch.value != "host" {
+			setup.Builder.Arch = arch.value
+		}
+		if err := setup.Builder.Push(cmd.Context(), needs.AllImages(), *insecure); err != nil {
 			return err
 		}
-		return writeImages(cmd, images.Table, needs.AllImages(), output.value)
+		return writeImages(cmd, setup.Builder.Table, needs.AllImages(), output)
 	}
 	return cmd
 }

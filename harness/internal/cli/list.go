@@ -2,22 +2,22 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/helm-shoal/shoal/harness/internal/plain"
-	"github.com/helm-shoal/shoal/harness/internal/results"
-	"github.com/helm-shoal/shoal/harness/internal/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
 type listedScenario struct {
-	Name        string   `json:"name"`
-	Title       string   `json:"title"`
-	Variants    []string `json:"variants"`
-	Recommended string   `json:"recommended,omitempty"`
-	Rules       []string `json:"rules"`
-	Labels      []string `json:"labels"`
+	Name        string         `json:"name"`
+	Title       string         `json:"title"`
+	Variants    []string       `json:"variants"`
+	Recommended string         `json:"recommended,omitempty"`
+	Rules       []finding.Rule `json:"rules"`
+	Labels      []string       `json:"labels"`
 }
 
 func newList() *cobra.Command {
@@ -31,7 +31,7 @@ func newList() *cobra.Command {
 	labels := cmd.Flags().StringSlice("label", nil, "list only the variants with any of these labels, roles or add-ons")
 	output := addOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		selected, err := scenario.Select(args, *labels)
+		selected, err := selectScenarios(cmd, args, *labels)
 		if err != nil {
 			return err
 		}
@@ -39,21 +39,19 @@ func newList() *cobra.Command {
 		for _, pick := range selected {
 			if s := pick.Scenario; len(list) == 0 || list[len(list)-1].Name != s.Name {
 				list = append(list, listedScenario{
-					Name: s.Name, Title: s.Title, Rules: append([]string{}, s.Rules...), Labels: append([]string{}, s.Labels...),
+					Name: s.Name, Title: s.Title, Rules: append([]finding.Rule{}, s.Rules...), Labels: append([]string{}, s.Labels...),
 				})
 			}
 			last := &list[len(list)-1]
-			if last.Variants = append(last.Variants, pick.Variant.Name); pick.Variant.Recommended {
+			last.Variants = append(last.Variants, pick.Variant.Name)
+			if pick.Variant.Recommended {
 				last.Recommended = pick.Variant.Name
 			}
 		}
-		if output.value == "json" {
-			return results.WriteJSON(cmd.OutOrStdout(), struct {
-				FormatVersion int              `json:"formatVersion"`
-				Scenarios     []listedScenario `json:"scenarios"`
-			}{1, list})
-		}
-		return write(cmd, listText(list))
+		return output.write(cmd, listText(list), struct {
+			FormatVersion int              `json:"formatVersion"`
+			Scenarios     []listedScenario `json:"scenarios"`
+		}{1, list})
 	}
 	return cmd
 }
@@ -64,10 +62,10 @@ func listText(list []listedScenario) string {
 		b.WriteString(plain.Wrap(s.Name+"  ", s.Title, width()))
 		for _, line := range [][2]string{
 			{"variants", strings.Join(s.Variants, ", ")}, {"use", s.Recommended},
-			{"rules", cmp.Or(strings.Join(s.Rules, ", "), "none")}, {"labels", strings.Join(s.Labels, ", ")},
+			{"rules", cmp.Or(plain.List(s.Rules), "none")}, {"labels", strings.Join(s.Labels, ", ")},
 		} {
 			if line[1] != "" {
-				b.WriteString(plain.Wrap(("    " + line[0] + ":      ")[:14], line[1], width()))
+				b.WriteString(plain.Wrap(fmt.Sprintf("    %-10s", line[0]+":"), line[1], width()))
 			}
 		}
 	}

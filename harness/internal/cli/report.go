@@ -5,9 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helm-shoal/shoal/harness/internal/fault"
-	"github.com/helm-shoal/shoal/harness/internal/report"
-	"github.com/helm-shoal/shoal/harness/internal/results"
+	"github.com/helm-shoal/shoal/harness/internal/model/results"
+	"github.com/helm-shoal/shoal/harness/internal/present/report"
+	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
 func newReport() *cobra.Command {
@@ -27,10 +28,10 @@ are merged into one. The exit code is the run's own, or 3 if that was interrupte
 	output := addOutput(cmd, "markdown", "junit", "html")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *strict && *against == "" {
-			return fault.Inputf("--fail-on-change needs --against")
+			return exit.Inputf("--fail-on-change needs --against")
 		}
 		if *against != "" && (output.value == "junit" || output.value == "html") {
-			return fault.Inputf("a comparison comes as text, json or markdown")
+			return exit.Inputf("a comparison comes as text, json or markdown")
 		}
 		runs, problems := make([]*results.Run, len(args)), make([]error, len(args))
 		for i, dir := range args {
@@ -56,11 +57,11 @@ are merged into one. The exit code is the run's own, or 3 if that was interrupte
 		if err != nil {
 			return err
 		}
-		if run.Interrupted && run.ExitCode() == fault.ExitInterrupted {
-			return status(fault.ExitEnvironment) // this command was not interrupted, but the answer is unknown
+		if run.Interrupted && run.ExitCode() == exit.Interrupted {
+			return status(exit.Environment) // this command was not interrupted, but the answer is unknown
 		}
-		if *strict && comparison.Differs() && run.ExitCode() == fault.ExitOK {
-			return status(fault.ExitRegression)
+		if *strict && comparison.Differs() && run.ExitCode() == exit.OK {
+			return status(exit.Regression)
 		}
 		return status(run.ExitCode())
 	}
@@ -70,7 +71,7 @@ are merged into one. The exit code is the run's own, or 3 if that was interrupte
 func writeRun(cmd *cobra.Command, run *results.Run, format string) error {
 	switch w := cmd.OutOrStdout(); format {
 	case "json":
-		return results.WriteJSON(w, run)
+		return plain.WriteJSON(w, run)
 	case "markdown":
 		return report.Markdown(w, run)
 	case "junit":
@@ -93,7 +94,7 @@ func compare(against string, run *results.Run) (report.Comparison, error) {
 func writeComparison(cmd *cobra.Command, comparison report.Comparison, format string) error {
 	switch format {
 	case "json":
-		return results.WriteJSON(cmd.OutOrStdout(), comparison)
+		return plain.WriteJSON(cmd.OutOrStdout(), comparison)
 	case "markdown":
 		return comparison.Markdown(cmd.OutOrStdout())
 	default:
@@ -102,18 +103,6 @@ func writeComparison(cmd *cobra.Command, comparison report.Comparison, format st
 }
 
 func saveRun(cmd *cobra.Command, run *results.Run, dir string) (*results.Run, error) {
-	folder, err := results.Create(dir)
-	if err != nil {
-		return nil, err
-	}
-	for _, c := range run.Cases {
-		entries, err := run.Entries(c)
-		if err == nil {
-			err = folder.Add(c, entries)
-		}
-		if err != nil {
-			return nil, errors.Join(err, folder.Discard())
-		}
-	}
-	return folder.Finish(cmd.Context(), run.Environment, run.Interrupted, func(saved *results.Run) error { return report.WriteFiles(dir, saved) })
+	lost := func(err error) { warn(cmd, err.Error()) }
+	return results.Copy(cmd.Context(), run, dir, lost, func(saved *results.Run) error { return report.WriteFiles(dir, saved) })
 }

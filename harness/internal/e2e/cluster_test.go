@@ -11,7 +11,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/helm-shoal/shoal/harness/internal/kube"
+	"github.com/helm-shoal/shoal/harness/internal/live/apiserver"
 )
 
 func TestASignalDuringClusterCreation(t *testing.T) {
@@ -22,7 +22,7 @@ func TestASignalDuringClusterCreation(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := start(t, "run", "mount-race/naive")
 			containers := containersOf(t, p.cluster())
-			p.Eventually(containers, patience, "200ms").ShouldNot(BeEmpty())
+			p.Eventually(containers, longestWait, "200ms").ShouldNot(BeEmpty())
 			stop(p)
 			p.Expect(p.exits(130).results()).To(And(HaveField("Interrupted", true), HaveField("Cases", BeEmpty())))
 			p.Expect(containers()).To(BeEmpty())
@@ -33,7 +33,7 @@ func TestASignalDuringClusterCreation(t *testing.T) {
 func TestDownClearsWhatSIGKILLLeft(t *testing.T) {
 	p := start(t, "run", "mount-race/naive")
 	containers := containersOf(t, p.cluster())
-	p.Eventually(containers, patience, "200ms").ShouldNot(BeEmpty())
+	p.Eventually(containers, longestWait, "200ms").ShouldNot(BeEmpty())
 	p.signal(syscall.SIGKILL).wait()
 	p.Expect(containers()).NotTo(BeEmpty())
 	start(t, "down").exits(0)
@@ -53,7 +53,7 @@ func TestImagesLoadBeforeKindHasFinished(t *testing.T) {
 // kept is a cluster of `shoal up`.
 type kept struct {
 	node, kubeconfig string
-	client           *kube.Client
+	client           *apiserver.Client
 }
 
 // newKept starts a cluster, which `shoal down` must remove at the end of the test.
@@ -61,7 +61,7 @@ func newKept(t *testing.T) kept {
 	up := start(t, "up").exits(0)
 	k := kept{node: up.cluster() + "-control-plane", kubeconfig: strings.TrimSpace(string(up.stdout.Contents()))}
 	var err error
-	k.client, err = kube.Connect(k.kubeconfig)
+	k.client, err = apiserver.Connect(k.kubeconfig, 1)
 	up.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() {
 		up.Expect(command("down").Run()).To(Succeed())
@@ -84,6 +84,7 @@ func TestOnOneCluster(t *testing.T) {
 	t.Run("hold delays a command of the user's", k.hold)
 	t.Run("check and capacity read it", k.preflight)
 	t.Run("prove", proofs)
+	t.Run("what Flux leaves behind", leftoversUnderFlux)
 	t.Run("a full disk", fullDisk)
 	t.Run("Ctrl-C in mid-case", k.interrupted)
 	t.Run("the next run clears what SIGKILL left", k.killed)

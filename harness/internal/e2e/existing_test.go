@@ -20,7 +20,7 @@ import (
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/helm-shoal/shoal/harness/internal/kube"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 )
 
 // serveRegistry starts one on the host's end of the nodes' network, and lets the node use it without TLS.
@@ -45,7 +45,8 @@ func (k kept) serveRegistry(t *testing.T) (address string, pulls *atomic.Int32) 
 	t.Cleanup(server.Close)
 	docker(t, "exec", k.node, "sh", "-ec", fmt.Sprintf(`mkdir -p /etc/containerd/certs.d/%[1]s
 echo '[host."http://%[1]s"]' >/etc/containerd/certs.d/%[1]s/hosts.toml
-printf '[plugins."io.containerd.grpc.v1.cri".registry]\nconfig_path = "/etc/containerd/certs.d"\n' >>/etc/containerd/config.toml
+grep -q config_path /etc/containerd/config.toml ||
+  printf '\n[plugins."io.containerd.grpc.v1.cri".registry]\nconfig_path = "/etc/containerd/certs.d"\n' >>/etc/containerd/config.toml
 systemctl restart containerd`, address))
 	return address, pulls
 }
@@ -69,7 +70,7 @@ func TestTheUsersOwnClusterPullsFromARegistryAndIsLeftAsItWas(t *testing.T) {
 	address, pulls := k.serveRegistry(t)
 	selection := []string{"mount-race/naive", "cpu-deadlock/plain-helm", "crd-with-resource/split"}
 	p := start(t, append([]string{"images", "push", "--insecure", address}, selection[0])...).exits(0)
-	p.Eventually(func() []string { return k.inventory(t) }, patience, "200ms").Should(ContainElement("default ConfigMap/kube-root-ca.crt"))
+	p.Eventually(func() []string { return k.inventory(t) }, longestWait, "200ms").Should(ContainElement("default ConfigMap/kube-root-ca.crt"))
 	before := k.inventory(t)
 	p = start(t, append([]string{"run", "--kubeconfig", k.kubeconfig, "--registry", address, "--stage", "install"}, selection...)...).exits(0)
 	p.Expect(p.verdicts()).To(ConsistOf("naive reproduced", "plain-helm skipped", "split passed"))

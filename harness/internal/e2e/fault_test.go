@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/helm-shoal/shoal/harness/internal/proc"
-	"github.com/helm-shoal/shoal/harness/internal/results"
+	"github.com/helm-shoal/shoal/harness/internal/model/results"
+	"github.com/helm-shoal/shoal/harness/internal/sys/proc"
 )
 
 // lingering is a scenario whose first variant passes at once, and whose second watches until it is stopped. The second
@@ -49,7 +49,7 @@ func (k kept) leftovers(t *testing.T) func() []string {
 // inMidCase returns when the first case has passed and the second is under way.
 func (k kept) inMidCase(t *testing.T) *process {
 	p := start(t, "run", lingering(t), "--parallel", "1").says("slow .*starting")
-	p.Eventually(k.leftovers(t), patience, "100ms").Should(ConsistOf("namespace", "role"))
+	p.Eventually(k.leftovers(t), longestWait, "100ms").Should(ConsistOf("namespace", "role"))
 	return p
 }
 

@@ -7,7 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/helm-shoal/shoal/harness/internal/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 )
 
 // threeCases is a scenario whose second variant fails at once. A hold delays the first.

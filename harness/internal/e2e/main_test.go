@@ -21,15 +21,16 @@ import (
 	"github.com/onsi/gomega/gbytes"
 
 	"github.com/helm-shoal/shoal/harness/internal/cli"
-	"github.com/helm-shoal/shoal/harness/internal/proc"
-	"github.com/helm-shoal/shoal/harness/internal/results"
-	"github.com/helm-shoal/shoal/harness/internal/store"
+	"github.com/helm-shoal/shoal/harness/internal/host/engine"
+	"github.com/helm-shoal/shoal/harness/internal/model/results"
+	"github.com/helm-shoal/shoal/harness/internal/sys/proc"
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 )
 
 const (
-	asShoal   = "SHOAL_E2E_MAIN"
-	patience  = 10 * time.Minute
-	usersFile = "not a kubeconfig: whatever reads it fails, and whatever rewrites it shows\n"
+	asShoal     = "SHOAL_E2E_MAIN"
+	longestWait = 20 * time.Minute
+	usersFile   = "not a kubeconfig: whatever reads it fails, and whatever rewrites it shows\n"
 )
 
 // home is the pretended user's. Its cache shares what is built with the real one, but has its own clusters, so that
@@ -46,12 +47,12 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asShoal) != "" {
 		os.Exit(cli.Main())
 	}
-	built, err := store.Dir("built")
+	cache, err := store.UserCache()
 	if err == nil {
 		home, err = os.MkdirTemp("", "shoal-e2e-")
 	}
 	if err == nil {
-		err = os.Symlink(built, filepath.Join(home, "built"))
+		err = cache.Share(home, "built", "pulled")
 	}
 	if err == nil {
 		err = store.WriteBytes(filepath.Join(home, "kubeconfig"), []byte(usersFile))
@@ -82,13 +83,17 @@ type process struct {
 	out            string // the results folder of a run
 }
 
-func start(t *testing.T, args ...string) *process {
+func start(t *testing.T, args ...string) *process { return startWith(t, nil, args...) }
+
+// startWith is start with further variables in the environment.
+func startWith(t *testing.T, environment []string, args ...string) *process {
 	p := &process{WithT: NewWithT(t), stdout: gbytes.NewBuffer(), stderr: gbytes.NewBuffer(), done: make(chan struct{})}
 	if args[0] == "run" || args[0] == "prove" {
 		p.out = t.TempDir()
 		args = append([]string{args[0], "--out", p.out}, args[1:]...)
 	}
 	p.cmd = command(args...)
+	p.cmd.Env = append(p.cmd.Env, environment...)
 	p.cmd.Stdout, p.cmd.Stderr = p.stdout, p.stderr
 	p.Expect(p.cmd.Start()).To(Succeed())
 	go func() {
@@ -106,7 +111,7 @@ func start(t *testing.T, args ...string) *process {
 }
 
 func (p *process) says(expression string) *process {
-	p.Eventually(p.stderr, patience, "50ms").Should(gbytes.Say(expression))
+	p.Eventually(p.stderr, longestWait, "50ms").Should(gbytes.Say(expression))
 	return p
 }
 
@@ -117,7 +122,7 @@ func (p *process) signal(s syscall.Signal) *process {
 }
 
 func (p *process) wait() int {
-	p.Eventually(p.done, patience, "50ms").Should(BeClosed())
+	p.Eventually(p.done, longestWait, "50ms").Should(BeClosed())
 	return p.cmd.ProcessState.ExitCode()
 }
 
@@ -146,8 +151,12 @@ func (p *process) cluster() string {
 	return strings.Fields(rest)[0]
 }
 
+// docker runs a command of the engine, which may be Podman too.
 func docker(t *testing.T, args ...string) string {
-	out, err := proc.Run(context.WithoutCancel(t.Context()), "docker", args...)
+	ctx := context.WithoutCancel(t.Context())
+	e, err := engine.Find(ctx, 1)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	out, err := e.Run(ctx, args...)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return out
 }

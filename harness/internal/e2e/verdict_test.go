@@ -5,15 +5,18 @@ package e2e
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"helm.sh/helm/v3/pkg/chartutil"
 
-	"github.com/helm-shoal/shoal/harness/internal/check"
-	"github.com/helm-shoal/shoal/harness/internal/results"
+	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/results"
 )
 
 func fixedChartInTheNaiveSlot(t *testing.T) {
@@ -99,20 +102,39 @@ func shards(t *testing.T) {
 }
 
 func proofs(t *testing.T) {
-	prove := func(code int, args ...string) (report check.Report) {
+	prove := func(code int, args ...string) (report finding.Report) {
 		p := start(t, append([]string{"prove", "--stub-images", "-o", "json"}, args...)...).exits(code)
 		p.Expect(json.Unmarshal(p.stdout.Contents(), &report)).To(Succeed())
 		return report
 	}
 	g, saved := NewWithT(t), filepath.Join(t.TempDir(), "saved")
 	report := prove(1, "../../../charts/mount-race/hook", "--from", "../../../charts/mount-race/naive", "--save", saved)
-	g.Expect(report.Findings).To(And(HaveLen(2), HaveEach(HaveField("Proof", check.Confirmed))))
+	g.Expect(report.Findings).To(And(HaveLen(2), HaveEach(HaveField("Proof", finding.Confirmed))))
 	g.Expect(report.Observations).To(ContainElement(And(HaveField("Stage", "upgrade"), HaveField("What", "deleted"))))
 	g.Expect(start(t, "run", saved).exits(0).verdicts()).To(ConsistOf("deleted-on-upgrade-1 reproduced", "unmanaged-dependency-2 reproduced"))
 
 	_, charts := mountRace(t, nil)
 	g.Expect(os.WriteFile(filepath.Join(charts, "naive/templates/other.yaml"), []byte("apiVersion: example.com/v1\nkind: Unknown\nmetadata: {name: x}\n"), 0o600)).To(Succeed())
-	g.Expect(prove(0, filepath.Join(charts, "naive")).Findings).To(ConsistOf(HaveField("Proof", check.Inconclusive)))
+	g.Expect(prove(0, filepath.Join(charts, "naive")).Findings).To(ConsistOf(HaveField("Proof", finding.Inconclusive)))
+
+	// The name has the namespace in it, and the upgrade also scales, which raises the generation and restarts no pod.
+	configured := func(value string, replicas int) string {
+		return writeFiles(t, map[string]string{"Chart.yaml": chartYAML, "templates/all.yaml": fmt.Sprintf(`
+{apiVersion: v1, kind: ConfigMap, metadata: {name: "c-{{ .Release.Namespace }}"}, data: {K: %s}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: app}
+spec:
+  replicas: %d
+  selector: {matchLabels: {a: b}}
+  template:
+    metadata: {labels: {a: b}}
+    spec: {containers: [{name: c, image: x, envFrom: [configMapRef: {name: "c-{{ .Release.Namespace }}"}]}]}
+`, value, replicas)})
+	}
+	g.Expect(prove(1, configured("two", 2), "--from", configured("one", 1)).Findings).
+		To(ConsistOf(And(HaveField("Rule", finding.StaleConfig), HaveField("Proof", finding.Confirmed))))
 
 	// The rule takes a storage class to wait for a consumer, and this claim is bound at once.
 	bound := writeFiles(t, map[string]string{
@@ -122,5 +144,24 @@ func proofs(t *testing.T) {
 		"volume.yaml": "apiVersion: v1\nkind: PersistentVolume\nmetadata: {name: by-hand}\n" +
 			"spec: {storageClassName: by-hand, accessModes: [ReadWriteOnce], capacity: {storage: 1Mi}, hostPath: {path: /tmp/by-hand}}\n",
 	})
-	g.Expect(prove(0, bound+"/chart", "--apply", bound+"/volume.yaml").Findings).To(ConsistOf(HaveField("Proof", check.Refuted)))
+	g.Expect(prove(0, bound+"/chart", "--apply", bound+"/volume.yaml").Findings).To(ConsistOf(HaveField("Proof", finding.Refuted)))
+}
+
+// The first object that stays is in a packed subchart, and the second has no namespace.
+func leftoversUnderFlux(t *testing.T) {
+	const keep = "annotations: {helm.sh/resource-policy: keep}"
+	g := NewWithT(t)
+	dir := writeFiles(t, map[string]string{
+		"sub/Chart.yaml":         "{apiVersion: v2, name: sub, version: 1.0.0}",
+		"sub/templates/a.yaml":   "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: packed, " + keep + "}",
+		"chart/Chart.yaml":       chartYAML,
+		"chart/templates/a.yaml": "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: wide, " + keep + "}",
+		"scenario.yaml": `{formatVersion: 1, name: left, addons: [flux], variants: [{name: chart, role: naive, steps: [
+			{commit: {}}, {expect: {release: deployed}}, {commit: {remove: true}}, {expect: {release: removed}},
+			{symptom: {leftovers: some, equals: "ClusterRole/wide, ServiceAccount/packed", within: 20s}}]}]}`,
+	})
+	sub, err := chartfile.Open(filepath.Join(dir, "sub"))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(chartutil.Save(sub, filepath.Join(dir, "chart/charts"))).Error().NotTo(HaveOccurred())
+	g.Expect(start(t, "run", dir).exits(0).verdicts()).To(ConsistOf("chart reproduced"))
 }

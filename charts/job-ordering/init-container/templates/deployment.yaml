@@ -17,7 +17,7 @@ spec:
             - sh
             - -c
             - |
-              trap exit TERM
+              trap exit TERM INT
               echo "waiting for the table $TABLE"
               until psql --command "SELECT FROM $TABLE LIMIT 0" >/dev/null 2>&1; do sleep 0.5; done
           env:
@@ -32,7 +32,7 @@ spec:
             - sh
             - -ec
             - |
-              trap exit TERM
+              trap exit TERM INT
               psql --output /dev/null --command "SELECT count(*) FROM $TABLE"
               echo "serving from the table $TABLE"
               sleep 86400 & wait

@@ -17,7 +17,7 @@ spec:
             - sh
             - -ec
             - |
-              trap exit TERM
+              trap exit TERM INT
               psql --output /dev/null --command "SELECT count(*) FROM $TABLE"
               echo "serving from the table $TABLE"
               sleep 86400 & wait

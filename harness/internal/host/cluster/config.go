@@ -1,0 +1,88 @@
+package cluster
+
+import (
+	"fmt"
+	"time"
+
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+)
+
+// AllocatableMilliCPU is what every node offers to pods, on any host.
+const AllocatableMilliCPU = 1900
+
+// WorkerTaint is the taint of the worker nodes. A worker runs one case at a time and nothing else, so that several
+// cases which need an exact amount of free CPU can run at once.
+const WorkerTaint = "shoal.local/lane"
+
+// The patches to kubeadm's configuration.
+const (
+	// kind has no CPU setting, so the rest of the engine's cores is reserved.
+	reserveCPU = `kind: KubeletConfiguration
+systemReserved: {cpu: %dm}
+failCgroupV1: false
+`
+	// The two admission plug-ins let a namespace's annotations send its pods to one node. The controller manager's
+	// default request rate makes deleting a namespace take many seconds.
+	tuneControlPlane = `kind: ClusterConfiguration
+apiServer:
+  extraArgs:
+    enable-admission-plugins: NodeRestriction,PodNodeSelector,PodTolerationRestriction
+controllerManager:
+  extraArgs: {leader-elect: "false", kube-api-qps: "200", kube-api-burst: "400"}
+scheduler:
+  extraArgs: {leader-elect: "false"}
+etcd:
+  local:
+    extraArgs: {unsafe-no-fsync: "true"}
+`
+	// These two save seconds that only a long-lived cluster needs to spend. RSA keys are slow to make, and the skipped
+	// phase restarts the kubelet so that it can renew a certificate that lasts a year.
+	quickKeys  = "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nencryptionAlgorithm: ECDSA-P256\n"
+	skipPhases = "kind: InitConfiguration\nskipPhases: [preflight, kubelet-finalize]\n"
+
+	// The first argument is the kind of configuration, and the second stands in for kubeadm's limits of up to 5 minutes.
+	waitLonger = `apiVersion: kubeadm.k8s.io/v1beta4
+kind: %s
+timeouts:
+  controlPlaneComponentHealthCheck: %[2]s
+  kubeletHealthCheck: %[2]s
+  kubernetesAPICall: %[2]s
+  tlsBootstrap: %[2]s
+  discovery: %[2]s
+`
+	// On cgroup v1, runc's systemd driver freezes each new container, and on a busy host fails with "unable to freeze".
+	kubeletCgroupfs    = "kind: KubeletConfiguration\ncgroupDriver: cgroupfs\n"
+	containerdCgroupfs = "[plugins.\"io.containerd.grpc.v1.cri\".containerd.runtimes.runc.options]\nSystemdCgroup = false"
+
+	// kind takes the taint off a control plane only when that is alone.
+	untaintControlPlane = "kind: InitConfiguration\nnodeRegistration: {taints: []}\n"
+	taintWorker         = "kind: JoinConfiguration\nnodeRegistration: {taints: [{key: " + WorkerTaint + ", effect: NoSchedule}]}\n"
+)
+
+// config describes the cluster to kind.
+func (h Host) config(o Options) *v1alpha4.Cluster {
+	c := &v1alpha4.Cluster{
+		Nodes:      []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}},
+		Networking: v1alpha4.Networking{DisableDefaultCNI: o.StaticNetwork},
+	}
+	patches := []string{
+		fmt.Sprintf(reserveCPU, h.Engine.CPUs*1000-AllocatableMilliCPU), tuneControlPlane, quickKeys, skipPhases,
+	}
+	if h.Patience > 1 {
+		for _, kind := range []string{"InitConfiguration", "JoinConfiguration"} {
+			patches = append(patches, fmt.Sprintf(waitLonger, kind, h.Patience.Of(5*time.Minute)))
+		}
+	}
+	if !h.Engine.CgroupV2 {
+		patches = append(patches, kubeletCgroupfs)
+		c.ContainerdConfigPatches = []string{containerdCgroupfs}
+	}
+	if o.Workers > 0 {
+		patches = append(patches, untaintControlPlane)
+	}
+	for range o.Workers {
+		c.Nodes = append(c.Nodes, v1alpha4.Node{Role: v1alpha4.WorkerRole, KubeadmConfigPatches: []string{taintWorker}})
+	}
+	c.KubeadmConfigPatches = patches
+	return c
+}

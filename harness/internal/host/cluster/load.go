@@ -1,0 +1,93 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kind/pkg/cluster/nodes"
+	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
+	kindexec "sigs.k8s.io/kind/pkg/exec"
+
+	"github.com/helm-shoal/shoal/harness/internal/host/image"
+)
+
+// Load imports images into the control-plane node and into the workers, unless they are there.
+func (c *Cluster) Load(ctx context.Context, forControlPlane, forWorkers []image.Archive) error {
+	if len(forControlPlane)+len(forWorkers) == 0 {
+		return nil
+	}
+	ctx, cancel := c.Patience.Limit(ctx, createLimit)
+	defer cancel()
+	return c.eachNode(ctx, func(ctx context.Context, node nodes.Node) error {
+		if node.String() == c.controlPlane() {
+			return c.loadMissing(ctx, node, forControlPlane)
+		}
+		return c.loadMissing(ctx, node, forWorkers)
+	})
+}
+
+func (c *Cluster) loadMissing(ctx context.Context, node nodes.Node, archives []image.Archive) error {
+	if len(archives) == 0 {
+		return nil
+	}
+	present, err := kindexec.OutputLines(node.CommandContext(ctx, "ctr", "--namespace=k8s.io", "images", "list", "--quiet"))
+	if err != nil {
+		return err
+	}
+	for _, archive := range archives {
+		if slices.Contains(present, archive.Reference) {
+			continue
+		}
+		c.Log.Printf("loading %s into %s", archive.Reference, node)
+		if err := importArchive(ctx, node, archive.Path); err != nil {
+			return fmt.Errorf("load %s: %w", archive.Reference, err)
+		}
+	}
+	return nil
+}
+
+// importArchive uses kind's loader, which asks the node for its snapshotter. That is not the default one on ZFS, on
+// Btrfs or under a rootless engine.
+func importArchive(ctx context.Context, node nodes.Node, path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return nodeutils.LoadImageArchive(importer{node, ctx}, f)
+}
+
+// importer is a node as kind's loader sees it. Its commands end with ctx, and they import the node's own platform only:
+// an archive from Docker's containerd store lists every platform of an image, and holds one.
+type importer struct {
+	nodes.Node
+	ctx context.Context
+}
+
+func (i importer) Command(command string, args ...string) kindexec.Cmd {
+	args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--all-platforms" })
+	return i.CommandContext(i.ctx, command, args...)
+}
+
+// LoadLocal imports images of the host's engine into every node.
+func (c *Cluster) LoadLocal(ctx context.Context, references []string) error {
+	if len(references) == 0 {
+		return nil
+	}
+	defer c.Log.Step("loading %s", strings.Join(references, ", "))()
+	path := filepath.Join(c.dir, "local.tar")
+	defer os.Remove(path)
+	if err := c.Engine.Save(ctx, path, references); err != nil {
+		return err
+	}
+	return c.LoadArchive(ctx, path)
+}
+
+// LoadArchive imports the images of an archive into every node.
+func (c *Cluster) LoadArchive(ctx context.Context, path string) error {
+	return c.eachNode(ctx, func(ctx context.Context, node nodes.Node) error { return importArchive(ctx, node, path) })
+}

@@ -1,0 +1,126 @@
+package image
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/helm-shoal/shoal/harness/internal/sys/proc"
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
+	"github.com/helm-shoal/shoal/harness/internal/sys/version"
+)
+
+// buildLimit bounds one compilation or download.
+const buildLimit = 45 * time.Minute
+
+// Each program has a go.mod and go.sum of its own, under other names because a nested module cannot be embedded.
+//
+//go:embed pins helper/*.go
+var embedded embed.FS
+
+// program is a set of Go commands from one pinned module.
+type program struct {
+	name     string
+	module   string // "" for the helper, whose source is embedded
+	packages []string
+	ldflags  string
+}
+
+var kubernetesCommands = []string{
+	"kubeadm", "kubectl", "kubelet", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy",
+}
+
+var programs = func() map[string]*program {
+	kubernetes := &program{name: "kubernetes", module: "k8s.io/kubernetes"}
+	for _, command := range kubernetesCommands {
+		kubernetes.packages = append(kubernetes.packages, "k8s.io/kubernetes/cmd/"+command)
+	}
+	for _, pkg := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
+		kubernetes.ldflags += fmt.Sprintf(" -X %[1]s.gitVersion=%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s",
+			pkg, version.Kubernetes, strings.Split(version.Kubernetes, ".")[1])
+	}
+	all := map[string]*program{"kubernetes": kubernetes, "helper": {name: "helper", packages: []string{"./helper"}}}
+	for _, p := range [][3]string{
+		{"kind", "sigs.k8s.io/kind"},
+		{"etcd", "go.etcd.io/etcd/server/v3"},
+		{"coredns", "github.com/coredns/coredns"},
+		{"csi-driver", "sigs.k8s.io/secrets-store-csi-driver", "cmd/secrets-store-csi-driver"},
+		{"source-controller", "github.com/fluxcd/source-controller"},
+		{"kustomize-controller", "github.com/fluxcd/kustomize-controller"},
+		{"helm-controller", "github.com/fluxcd/helm-controller"},
+		{"local-path", "github.com/rancher/local-path-provisioner"},
+		{"azure-provider", "github.com/Azure/secrets-store-csi-driver-provider-azure", "cmd"},
+	} {
+		all[p[0]] = &program{name: p[0], module: p[1], packages: []string{path.Join(p[1], p[2])}}
+	}
+	return all
+}()
+
+// sources gives the files of the program's build folder, by name.
+func (p *program) sources() map[string][]byte {
+	names := map[string]string{"go.mod": "pins/" + p.name + ".mod", "go.sum": "pins/" + p.name + ".sum"}
+	if p.module == "" {
+		code, _ := fs.Glob(embedded, "helper/*.go") // the pattern is well formed
+		for _, name := range code {
+			if !strings.HasSuffix(name, "_test.go") {
+				names[name] = name
+			}
+		}
+	}
+	files := map[string][]byte{}
+	for name, from := range names {
+		files[name], _ = embedded.ReadFile(from) // TestEveryProgramIsPinned shows that they exist
+	}
+	return files
+}
+
+func (p *program) key() string {
+	return store.Key(fmt.Sprintf("%s", p.sources()), strings.Join(p.packages, " "), p.ldflags)
+}
+
+// goCommand runs go in a fresh build folder beside out.
+func (p *program) goCommand(ctx context.Context, out, arch string, args ...string) (string, error) {
+	if _, err := exec.LookPath("go"); err != nil {
+		return "", errors.New("this build of Shoal needs Go on the PATH, to build its helper and read the add-ons' modules")
+	}
+	dir := out + ".src"
+	for name, data := range p.sources() {
+		if err := store.WriteBytes(filepath.Join(dir, name), data); err != nil {
+			return "", err
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, buildLimit)
+	defer cancel()
+	cmd := proc.Command(ctx, "go", args...)
+	cmd.Dir = dir
+	// The compiler is quicker with fewer collections of garbage.
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch, "GOWORK=off",
+		"GOFLAGS=-mod=readonly -trimpath -buildvcs=false", "GOGC=400", "GOMEMLIMIT=2GiB")
+	output, err := proc.Output(cmd)
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("%s was not built within the limit of %s; run the command again, and Go goes on from its cache", p.name, buildLimit)
+	}
+	return output, err
+}
+
+func (p *program) cacheName(arch string) string {
+	return "built/" + p.name + "-" + arch + "-" + p.key()
+}
+
+// compile returns the cached folder of the program's binaries.
+func (b Builder) compile(ctx context.Context, p *program) (string, error) {
+	return b.produce(ctx, p.cacheName(b.Arch), func(out string) error {
+		defer b.Log.Step("compiling %s (once; the result is cached)", p.name)()
+		args := append([]string{"build", "-ldflags", "-s -w" + p.ldflags, "-o", out + "/"}, p.packages...)
+		_, err := p.goCommand(ctx, out, b.Arch, args...)
+		return err
+	})
+}

@@ -1,0 +1,106 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/helm-shoal/shoal/harness/internal/live/deployer"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+)
+
+const deleteLimit = 3 * time.Minute
+
+// act does an action. A release that fails is a fact for the timeline; an error means that Shoal could not do its part.
+func (s *liveStage) act(ctx context.Context, i int) error {
+	step := s.Steps[i]
+	if via, deploys := step.Via(); deploys {
+		return s.deploy(ctx, s.deployers[via], s.order(i))
+	}
+	switch {
+	case step.Delete != nil:
+		return s.delete(ctx, step.Delete)
+	case step.Vault != nil:
+		s.rig.Secrets.Learn(step.Vault.Value)
+		return s.runner.Lab.Addons.StoreInVault(ctx, step.Vault.Name, step.Vault.Value)
+	}
+	kill := s.killers[step.Kill.Release]
+	if kill == nil {
+		return errors.New("no killable client is running")
+	}
+	kill()
+	return nil
+}
+
+// order opens the files that a step names. They get this run's images, and all but the chart get the case's variables.
+func (s *liveStage) order(i int) deployer.Order {
+	images := s.runner.Lab.Images
+	localise := func(file []byte) []byte { return images.Rewrite([]byte(s.variables.Replace(string(file)))) }
+	order := deployer.Order{Step: s.Steps[i], Number: i + 1, Major: s.Helm}
+	if source := order.Source(); source != nil {
+		chart, values := s.Scenario.Open(*source)
+		order.Chart, order.Values = chart.Map(images.Rewrite), values.Map(localise)
+	} else if order.Apply != nil {
+		order.Manifests = localise(s.Scenario.Files[order.Apply.File])
+	}
+	return order
+}
+
+// deploy returns at once if the order is for the background. The end of the stage then cuts it off.
+func (s *liveStage) deploy(ctx context.Context, d deployer.Deployer, order deployer.Order) error {
+	op := order.Operation()
+	if op == nil || !op.Background {
+		return d.Deploy(ctx, order)
+	}
+	client, kill := context.WithCancelCause(ctx)
+	done := make(chan struct{})
+	s.background.Go(func() {
+		defer close(done)
+		defer kill(nil)
+		s.succeeded(client, order.Step, d.Deploy(client, order))
+	})
+	if op.Killable {
+		s.killers[op.Release] = func() {
+			kill(deployer.ErrKilled)
+			<-done
+		}
+	}
+	return nil
+}
+
+// delete returns when the object is gone, or another has taken its name.
+func (s *liveStage) delete(ctx context.Context, target *scenario.Target) error {
+	object, client := target.Of, s.rig.Client
+	if target.Pod > 0 {
+		pod := s.rig.Pod(target.Of, target.Pod)
+		if pod == "" {
+			return errors.New("there is no such pod")
+		}
+		object = "Pod/" + pod
+	}
+	ref, err := s.rig.Locate(object)
+	if err != nil {
+		return err
+	}
+	before, err := client.Get(ctx, ref)
+	if before == nil {
+		return cmp.Or(err, errors.New("it was not found"))
+	}
+	if err := errors.Join(s.rig.Watch(ref), client.Delete(ctx, ref)); err != nil {
+		return err
+	}
+
+	err = client.Patience.Until(ctx, deleteLimit, func(ctx context.Context) error {
+		now, err := client.Get(ctx, ref)
+		if now != nil && now.GetUID() == before.GetUID() {
+			return fmt.Errorf("%s is still there", ref)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return s.deployers[s.Via].Reconcile(ctx)
+}

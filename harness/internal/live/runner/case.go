@@ -1,0 +1,167 @@
+package runner
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/helm-shoal/shoal/harness/internal/host/image"
+	"github.com/helm-shoal/shoal/harness/internal/live/addon"
+	"github.com/helm-shoal/shoal/harness/internal/live/deployer"
+	"github.com/helm-shoal/shoal/harness/internal/live/gitops"
+	"github.com/helm-shoal/shoal/harness/internal/live/helm"
+	"github.com/helm-shoal/shoal/harness/internal/live/rig"
+	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
+	"github.com/helm-shoal/shoal/harness/internal/model/results"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
+)
+
+// liveCase is a case with its share of the cluster.
+type liveCase struct {
+	scenario.Case
+	node string
+
+	runner    *Runner
+	rig       *rig.Rig
+	git       *gitops.Repository
+	deployers map[scenario.Via]deployer.Deployer
+	variables *strings.Replacer
+	paused    sync.Once
+}
+
+// runCase takes a case through its stages, and stops at the first that goes wrong.
+func (r *Runner) runCase(ctx context.Context, c *liveCase, tell func(results.Result, []timeline.Entry)) {
+	c.runner = r
+	blocked := c.start(ctx) // once set, the outcome of every further stage
+	wrong := false
+	for _, stage := range c.Stages {
+		outcome, entries, start := blocked, []timeline.Entry(nil), time.Now()
+		if blocked.Verdict == "" && ctx.Err() == nil {
+			outcome, entries = c.runStage(ctx, stage)
+		}
+		if cutShort := ctx.Err() != nil && !wrong && !outcome.Verdict.AsExpected(); cutShort {
+			if !errors.Is(context.Cause(ctx), errFailFast) {
+				break
+			}
+			outcome = verdict.Outcome{Verdict: verdict.Skipped, Cause: errFailFast.Error()}
+		}
+
+		result := c.result(stage, outcome, time.Since(start))
+		if result.Wrong() || !stage.SetUp {
+			tell(result, entries)
+		}
+		wrong = wrong || result.Wrong()
+		if !outcome.Verdict.AsExpected() && outcome.Verdict != verdict.Skipped {
+			cause := fmt.Sprintf("not run, because the %s stage went wrong", stage.Name)
+			blocked = verdict.Outcome{Verdict: verdict.Skipped, Cause: cause}
+		}
+	}
+
+	if c.rig != nil {
+		if err := c.rig.Close(ctx); err != nil {
+			r.Lab.Log.Printf("%s: %v", c, err)
+		}
+		r.dispose(ctx, c, wrong)
+	}
+}
+
+// start sets the case up. It returns the outcome of one that cannot run, or the zero Outcome.
+func (c *liveCase) start(ctx context.Context) verdict.Outcome {
+	if ctx.Err() != nil {
+		return verdict.Outcome{}
+	}
+	if obstacle := c.runner.obstacle(ctx, c.Case); obstacle.Verdict != "" {
+		return obstacle
+	}
+	c.runner.Lab.Log.Printf("%s: starting %s", c, c.Stages[0].Name)
+	if err := c.open(ctx); err != nil {
+		return verdict.Outcome{Verdict: verdict.Error, Cause: "the case could not be set up: " + err.Error()}
+	}
+	return verdict.Outcome{}
+}
+
+func (c *liveCase) open(ctx context.Context) (err error) {
+	l := c.runner.Lab
+	if c.rig, err = l.NewRig(ctx, c.Scenario.Name, c.node, c.Addons()); err != nil {
+		return err
+	}
+
+	pairs := []string{"${namespace}", c.rig.Namespace}
+	for _, name := range c.Scenario.Secrets {
+		value := "s" + rand.Text()
+		c.rig.Secrets.Learn(value)
+		pairs = append(pairs, "${secret."+name+"}", value)
+	}
+	c.variables = strings.NewReplacer(pairs...)
+
+	c.git = &gitops.Repository{Client: l.Client, Namespace: c.rig.Namespace, Shard: addon.FluxShard(c.Addons())}
+	c.deployers = deployer.All(deployer.Setting{
+		Rig: c.rig, Git: c.git, StubImage: l.Images.Reference(image.Busybox), Preflight: c.preflight,
+	})
+	if c.FillsNode() {
+		return c.arrangeCPU(ctx)
+	}
+	return nil
+}
+
+// preflight is `shoal check --kubeconfig` on the case's node.
+func (c *liveCase) preflight(ctx context.Context, request helm.Request) (string, error) {
+	cluster, err := c.rig.Client.Capacity(ctx, c.rig.Namespace)
+	if err != nil {
+		return "", err
+	}
+	if c.node != "" {
+		// The namespace sends its pods to this node, whatever its taints.
+		cluster.Nodes = slices.DeleteFunc(cluster.Nodes, func(n capacity.Node) bool { return n.Name != c.node })
+		cluster.Nodes[0].Object = nil
+	}
+	return c.runner.Preflight(ctx, request, cluster, c.runner.Lab.Version)
+}
+
+// expand returns a copy with the case's variables filled in. Their values need no quoting.
+func expand[T any](variables *strings.Replacer, in T) (out T, err error) {
+	text, err := yaml.Marshal(in)
+	if err == nil {
+		err = yaml.Unmarshal([]byte(variables.Replace(string(text))), &out)
+	}
+	return out, err
+}
+
+func (c *liveCase) result(stage scenario.Stage, outcome verdict.Outcome, took time.Duration) results.Result {
+	r := results.Result{
+		Scenario:    c.Scenario.Name,
+		Variant:     c.Variant.Name,
+		Stage:       stage.Name,
+		Helm:        stage.Helm,
+		FromHelm:    stage.FromHelm,
+		Via:         c.Via,
+		Attempt:     c.Attempt,
+		Verdict:     outcome.Verdict,
+		Cause:       outcome.Cause,
+		Seconds:     timeline.Round(took.Seconds()),
+		Kubernetes:  c.runner.Lab.Version,
+		Role:        c.Variant.Role,
+		Recommended: c.Variant.Recommended,
+		Cost:        stage.Cost,
+		Unforced:    c.Unforced,
+		Decisive:    outcome.Decisive,
+		Measures:    outcome.Measures,
+		Position:    c.Position,
+	}
+	if c.Variant.Differs != nil {
+		r.Differs = c.Variant.Differs.Note
+	}
+	if c.rig != nil {
+		r.Cause = c.rig.Secrets.Text(r.Cause)
+	}
+	return r
+}

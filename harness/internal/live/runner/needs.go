@@ -1,0 +1,51 @@
+package runner
+
+import (
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/helm-shoal/shoal/harness/internal/host/image"
+	"github.com/helm-shoal/shoal/harness/internal/live/lab"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+)
+
+// Needs sums up what the cases ask of a cluster.
+func Needs(cases []scenario.Case) lab.Needs {
+	addons, images := sets.New[scenario.Addon](), sets.New[string]()
+	workerImages, localImages := sets.New[string](), sets.New[string]()
+	for _, c := range cases {
+		own := image.Named(c.Demands.Text)
+		if c.Demands.Stubs || c.FillsNode() {
+			own = append(own, image.Busybox) // for the stubs, or the ballast
+		}
+		addons.Insert(c.Addons()...)
+		images.Insert(own...)
+		localImages.Insert(c.Scenario.Images...)
+		if fitsWorker(c) {
+			workerImages.Insert(own...)
+		}
+	}
+	return lab.Needs{
+		Addons:       sets.List(addons),
+		Images:       sets.List(images),
+		WorkerImages: sets.List(workerImages),
+		LocalImages:  sets.List(localImages),
+	}
+}
+
+// fitsWorker reports whether the case is one for a worker, which has no CSI driver and no volumes.
+func fitsWorker(c scenario.Case) bool {
+	return c.FillsNode() && !sets.New(c.Addons()...).HasAny(scenario.CSI, scenario.KeyVault, scenario.Storage)
+}
+
+// Workers is the number of worker nodes that pay for their start. A case that needs a node to itself waits on
+// timeouts for most of its time, and a worker costs about as long to start as one such case takes.
+func Workers(cases []scenario.Case, parallel int) int {
+	const casesPerWorker, mostWorkers = 3, 3
+	fitting := 0
+	for _, c := range cases {
+		if fitsWorker(c) {
+			fitting++
+		}
+	}
+	return max(0, min(fitting/casesPerWorker, parallel-1, mostWorkers))
+}

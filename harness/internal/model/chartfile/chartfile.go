@@ -1,0 +1,122 @@
+// Package chartfile holds a chart and its values as plain files, which either major of Helm can load.
+package chartfile
+
+import (
+	"bytes"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+	chart4 "helm.sh/helm/v4/pkg/chart/v2"
+	loader4 "helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
+)
+
+// File is one file of a chart. Its name is relative to the chart's folder.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Chart is all the files of a chart, those of its subcharts included.
+type Chart []File
+
+// Read reads a folder or an archive as Helm does, with .helmignore and symbolic links.
+func Read(path string) (Chart, error) {
+	loaded, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return From(loaded), nil
+}
+
+// Open is Read, with the chart as Helm 3 holds it.
+func Open(path string) (*chart.Chart, error) {
+	if err := checkSize(path); err != nil {
+		return nil, err
+	}
+	return loader.Load(path)
+}
+
+// From takes the files of a loaded chart.
+func From(loaded *chart.Chart) Chart {
+	files := make(Chart, len(loaded.Raw))
+	for i, f := range loaded.Raw {
+		files[i] = File{f.Name, f.Data}
+	}
+	return files
+}
+
+// ReadFS reads a built-in chart.
+func ReadFS(fsys fs.FS, dir string) (Chart, error) {
+	var files Chart
+	err := fs.WalkDir(fsys, dir, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := fs.ReadFile(fsys, name)
+		files = append(files, File{name[len(dir)+1:], data})
+		return err
+	})
+	return files, err
+}
+
+// Load gives the chart to Helm 3.
+func (c Chart) Load() (*chart.Chart, error) {
+	files := make([]*loader.BufferedFile, len(c))
+	for i, f := range c {
+		files[i] = &loader.BufferedFile{Name: f.Name, Data: f.Data}
+	}
+	return loader.LoadFiles(files)
+}
+
+// Load4 gives the chart to Helm 4.
+func (c Chart) Load4() (*chart4.Chart, error) {
+	files := make([]*archive.BufferedFile, len(c))
+	for i, f := range c {
+		files[i] = &archive.BufferedFile{Name: f.Name, Data: f.Data}
+	}
+	return loader4.LoadFiles(files)
+}
+
+// Unpacked returns the files with those of each packed subchart in place of its archive.
+func (c Chart) Unpacked() Chart {
+	var files Chart
+	for _, f := range c {
+		if path.Ext(f.Name) != ".tgz" {
+			files = append(files, f)
+			continue
+		}
+		packed, _ := loader.LoadArchiveFiles(bytes.NewReader(f.Data)) // an archive that is no chart holds none
+		var inner Chart
+		for _, p := range packed {
+			inner = append(inner, File{path.Join(f.Name, p.Name), p.Data})
+		}
+		files = append(files, inner.Unpacked()...)
+	}
+	return files
+}
+
+// Map returns a copy with change applied to the content of each file.
+func (c Chart) Map(change func([]byte) []byte) Chart {
+	c = slices.Clone(c)
+	for i := range c {
+		c[i].Data = change(c[i].Data)
+	}
+	return c
+}
+
+// Write puts the files into a folder.
+func (c Chart) Write(dir string) error {
+	for _, f := range c {
+		if err := store.Create(filepath.Join(dir, f.Name), f.Data); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+package chartfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"slices"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/strvals"
+	loader4 "helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+)
+
+// MaxValuesBytes is the limit on one file of values.
+const MaxValuesBytes = 16 * plain.MiB
+
+// Values are what the user gives on top of a chart's own. They stay unparsed until they are used, because JSON
+// would turn the integers of --set into floats on their way to a child process.
+type Values struct {
+	Files                                        [][]byte
+	SetJSON, Set, SetString, SetFile, SetLiteral []string
+	Contents                                     map[string]string // of the files that SetFile names
+}
+
+// ParseValues reads a values file as that major of Helm does. Helm 3 reads its first document, and Helm 4 merges them all.
+func ParseValues(file []byte, major int) (map[string]any, error) {
+	if major == 4 {
+		return loader4.LoadValues(bytes.NewReader(file))
+	}
+	return chartutil.ReadValues(file)
+}
+
+// MajorsDisagree reports whether Helm 3 and 4 read different values from a file.
+func MajorsDisagree(file []byte) bool {
+	if !bytes.Contains(file, []byte("\n---")) {
+		return false
+	}
+	three, _ := ParseValues(file, 3) // a file that only one of them refuses differs too
+	four, _ := ParseValues(file, 4)
+	return !reflect.DeepEqual(three, four)
+}
+
+// Merge gives the values as that major of Helm would, with the precedence of its flags.
+func (v Values) Merge(major int) (map[string]any, error) {
+	merged := map[string]any{}
+	for _, file := range v.Files {
+		values, err := ParseValues(file, major)
+		if err != nil {
+			return nil, err
+		}
+		merged = loader4.MergeMaps(merged, values)
+	}
+	for _, flag := range []struct {
+		name        string
+		assignments []string
+		parse       func(string, map[string]any) error
+	}{
+		{"set-json", v.SetJSON, strvals.ParseJSON},
+		{"set", v.Set, strvals.ParseInto},
+		{"set-string", v.SetString, strvals.ParseIntoString},
+		{"set-file", v.SetFile, v.parseSetFile},
+		{"set-literal", v.SetLiteral, strvals.ParseLiteralInto},
+	} {
+		for _, assignment := range flag.assignments {
+			if err := flag.parse(assignment, merged); err != nil {
+				return nil, fmt.Errorf("--%s: %w", flag.name, err)
+			}
+		}
+	}
+	return merged, nil
+}
+
+func (v Values) parseSetFile(assignment string, into map[string]any) error {
+	return strvals.ParseIntoFile(assignment, into, func(name []rune) (any, error) {
+		return v.Contents[string(name)], nil
+	})
+}
+
+// ReadFiles reads the named values files, of which - is stdin, and those that SetFile names. It fails for values that one
+// of the majors would refuse.
+func (v *Values) ReadFiles(names []string, stdin io.Reader, majors []int) error {
+	var problems []error
+	for _, name := range names {
+		var data []byte
+		var err error
+		if name == "-" {
+			data, err = plain.Read(stdin, MaxValuesBytes)
+		} else {
+			data, err = plain.ReadFile(name, MaxValuesBytes)
+		}
+		for i := 0; i < len(majors) && err == nil; i++ {
+			_, err = ParseValues(data, majors[i])
+		}
+		if err != nil {
+			problems = append(problems, fmt.Errorf("%s: %w", name, err))
+		}
+		v.Files = append(v.Files, data)
+	}
+	if err := errors.Join(append(problems, v.readSetFiles())...); err != nil {
+		return err
+	}
+	flags := *v
+	flags.Files = nil
+	_, err := flags.Merge(3) // the majors read these alike
+	return err
+}
+
+func (v *Values) readSetFiles() error {
+	v.Contents = map[string]string{}
+	for _, assignment := range v.SetFile {
+		_, err := strvals.ParseFile(assignment, func(name []rune) (any, error) {
+			f, err := os.Open(string(name))
+			if err != nil {
+				return nil, err
+			}
+			defer f.Close()
+			data, err := plain.ReadBytes(f, MaxValuesBytes)
+			v.Contents[string(name)] = string(data)
+			return "", err
+		})
+		if err != nil {
+			return fmt.Errorf("--set-file %s: %w", assignment, err)
+		}
+	}
+	return nil
+}
+
+// Map returns a copy with change applied to each file and to each assignment of --set.
+func (v Values) Map(change func([]byte) []byte) Values {
+	v.Files, v.Set = slices.Clone(v.Files), slices.Clone(v.Set)
+	for i, file := range v.Files {
+		v.Files[i] = change(file)
+	}
+	for i, assignment := range v.Set {
+		v.Set[i] = string(change([]byte(assignment)))
+	}
+	return v
+}

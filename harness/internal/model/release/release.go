@@ -1,0 +1,74 @@
+// Package release holds what both halves of Shoal know of a Helm release: its defaults, its verbs and its record.
+package release
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// The defaults of scenarios, of `shoal check` and of the Go API.
+const (
+	DefaultName    = "demo"
+	DefaultTimeout = 2 * time.Minute
+)
+
+// Verb is something that a deployer does with a release.
+type Verb string
+
+// The verbs. Upgrade installs a release that does not exist, as --install does.
+const (
+	Install   Verb = "install"
+	Upgrade   Verb = "upgrade"
+	Rollback  Verb = "rollback"
+	Uninstall Verb = "uninstall"
+)
+
+// SecretType is the type of the Secrets in which both majors of Helm store releases.
+const SecretType corev1.SecretType = "helm.sh/release.v1"
+
+// SecretPrefix begins the name of such a Secret.
+const SecretPrefix = "sh.helm.release.v1."
+
+// Open returns the JSON of the record in a release's Secret, as anyone who may read Secrets can.
+func Open(secret *corev1.Secret) ([]byte, error) {
+	reader, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(secret.Data["release"])))
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(reader)
+	return data, errors.Join(err, reader.Close())
+}
+
+// Record is what Shoal reads of one revision of a release.
+type Record struct {
+	Info     struct{ Description string } // what `helm history` shows
+	Manifest string
+	Hooks    []struct{ Manifest string }
+}
+
+// Read decodes the record in a release's Secret.
+func Read(secret *corev1.Secret) (Record, error) {
+	var record Record
+	data, err := Open(secret)
+	if err == nil {
+		err = json.Unmarshal(data, &record)
+	}
+	return record, err
+}
+
+// Manifests returns the revision's objects and its hooks as one stream.
+func (r Record) Manifests() []byte {
+	manifests := []string{r.Manifest}
+	for _, hook := range r.Hooks {
+		manifests = append(manifests, hook.Manifest)
+	}
+	return []byte(strings.Join(manifests, "\n---\n"))
+}

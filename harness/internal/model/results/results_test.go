@@ -1,0 +1,87 @@
+package results
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
+)
+
+func TestExitCode(t *testing.T) {
+	of := func(verdicts ...verdict.Verdict) *Run {
+		run := &Run{}
+		for _, v := range verdicts {
+			run.Cases = append(run.Cases, Result{Verdict: v})
+		}
+		return run
+	}
+	for run, want := range map[*Run]int{
+		of(verdict.Reproduced, verdict.Passed, verdict.Skipped):             0,
+		of(verdict.Passed, verdict.NotReproduced):                           1,
+		of(verdict.Error, verdict.Failed):                                   1,
+		of(verdict.Passed, verdict.Error):                                   3,
+		of(verdict.Skipped):                                                 3,
+		{Cases: []Result{{Verdict: verdict.NotReproduced, Unforced: true}}}: 0,
+		{Cases: []Result{{Verdict: verdict.Failed, Unforced: true}}}:        1,
+		{Interrupted: true, Cases: []Result{{Verdict: verdict.Failed}}}:     130,
+	} {
+		NewWithT(t).Expect(run.ExitCode()).To(Equal(want), "%v", run.Cases)
+	}
+}
+
+func TestResultsAreAlwaysOneWholeRun(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	t.Setenv("SHOAL_CACHE", t.TempDir())
+	g.Expect(os.Mkdir(filepath.Join(dir, "cases-of-the-user"), 0o755)).To(Succeed())
+	start := func(log string, v verdict.Verdict) *Folder {
+		f, err := Create(dir)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(f.Add(Result{Scenario: "s", Variant: "v", Verdict: v}, []timeline.Entry{{Type: timeline.Log, Object: "Pod/p", Status: "c", Text: log}})).To(Succeed())
+		return f
+	}
+	finish := func(f *Folder) {
+		g.Expect(f.Finish(t.Context(), Environment{}, false, func(*Run) error { return nil })).Error().NotTo(HaveOccurred())
+	}
+	saved := func() ([]timeline.Entry, error) {
+		run, err := Load(dir)
+		g.Expect(err).NotTo(HaveOccurred())
+		return run.Entries(run.Cases[0])
+	}
+
+	first, second := start("first", verdict.Passed), start("second", verdict.Failed)
+	finish(first)
+	g.Expect(saved()).To(HaveExactElements(HaveField("Text", "first")), "a run that is still going changes nothing")
+	finish(second)
+	g.Expect(saved()).To(HaveExactElements(HaveField("Text", "second")))
+	g.Expect(filepath.Glob(filepath.Join(dir, "cases-*"))).To(ConsistOf(HaveSuffix("of-the-user"), HaveSuffix(second.cases)))
+	g.Expect(os.ReadFile(filepath.Join(dir, second.run.Cases[0].Diagnostics, "logs/p.c.log"))).To(BeEquivalentTo("second\n"))
+}
+
+func TestMergeOrdersShardsAndRefusesARepeat(t *testing.T) {
+	g := NewWithT(t)
+	one, two := &Run{Cases: []Result{{Variant: "a"}, {Variant: "c", Position: 2}}}, &Run{Cases: []Result{{Variant: "b", Position: 1}}}
+	g.Expect(Merge(one, two)).To(HaveField("Cases", HaveExactElements(HaveField("Variant", "a"), HaveField("Variant", "b"), HaveField("Variant", "c"))))
+	g.Expect(Merge(one, one)).Error().To(MatchError(ContainSubstring("is in two of the runs")))
+}
+
+func TestAMergedEnvironmentIsTrueOfEveryRun(t *testing.T) {
+	g, early := NewWithT(t), time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	one := &Run{Environment: Environment{Helm3: "v3.2.0", Helm4: "v4.0.0", Images: "source", CPUs: 2, Nodes: 1, Started: early.Add(time.Hour)}}
+	two := &Run{Environment: Environment{Helm3: "v3.1.0", Helm4: "v4.0.0", Images: "published", CPUs: 4, Nodes: 1, Started: early}}
+	want := HaveField("Environment", Environment{Helm3: "v3.1.0 / v3.2.0", Helm4: "v4.0.0", Images: "published / source", Nodes: 1, Started: early})
+	merged, err := Merge(one, two)
+	g.Expect(merged, err).To(want)
+	g.Expect(Merge(merged, one)).To(want)
+}
+
+func TestALostTimelineIsNamedWithItsFolder(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	merged, err := Merge(&Run{files: filesIn(t.TempDir())}, &Run{files: filesIn(dir), Cases: []Result{{Timeline: "cases-1/a.jsonl"}}})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(merged.Entries(merged.Cases[0])).Error().To(MatchError(dir + "/cases-1/a.jsonl: no such file or directory"))
+}

@@ -1,0 +1,159 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Case is one attempt at one variant, in a namespace of its own. Each of its stages gives one result.
+type Case struct {
+	Selected
+	Via    Via
+	Hold   *Hold // for the install stage; nil for none
+	Stages []Stage
+	// Unforced means that the race was left to chance, so that its absence is no regression.
+	Unforced bool
+
+	Attempt  int // from 1
+	Position int // in the whole run, whatever the shard
+	Demands  Demands
+}
+
+// Stage is the steps that give one result.
+type Stage struct {
+	Name     StageName
+	Helm     int // 0 where none acts
+	FromHelm int // the major that installed, if it was another
+	MustFail bool
+	Cost     string
+	Steps    []Step
+	// SetUp marks a stage that only leads to a later one. It is reported only if it goes wrong.
+	SetUp bool
+	// Doubt says why the stage could not fail, or is "". Such a stage proves nothing by going as expected.
+	Doubt string
+}
+
+func (c Case) String() string {
+	last := c.Stages[len(c.Stages)-1]
+	name := c.Scenario.Name + "/" + c.Variant.Name
+	switch {
+	case last.FromHelm != 0:
+		return fmt.Sprintf("%s (Helm %d to %d)", name, last.FromHelm, last.Helm)
+	case c.Via != ViaHelm:
+		return fmt.Sprintf("%s (%s)", name, c.Via)
+	}
+	return fmt.Sprintf("%s (Helm %d)", name, last.Helm)
+}
+
+// Reported lists the stages that give a result whatever happens.
+func (c Case) Reported() []Stage {
+	return slices.DeleteFunc(slices.Clone(c.Stages), func(s Stage) bool { return s.SetUp })
+}
+
+// Matrix says which cases to make of a variant.
+type Matrix struct {
+	Majors []int
+	Stages []StageName // all if empty
+	NoHold bool
+}
+
+// Shard is the Index-th of Count equal parts of a run, from 1. The zero Shard is the whole.
+type Shard struct{ Index, Count int }
+
+func (s Shard) takes(position int) bool { return s.Count == 0 || position%s.Count == s.Index-1 }
+
+// Plan lists the cases of a run. Shards deal them out in turn, so that each gets a share of the slow scenarios.
+func Plan(selected []Selected, matrix Matrix, repeat int, shard Shard) []Case {
+	var cases []Case
+	position := 0
+	for _, s := range selected {
+		for _, c := range s.Cases(matrix) {
+			c.Demands = c.demands()
+			for attempt := range max(1, repeat) {
+				if shard.takes(position) {
+					c.Attempt, c.Position = attempt+1, position
+					cases = append(cases, c)
+				}
+				position++
+			}
+		}
+	}
+	return cases
+}
+
+// Cases lists the first attempt of each case of the variant.
+func (s Selected) Cases(m Matrix) []Case {
+	base := Case{Selected: s, Attempt: 1, Via: s.Variant.Via(), Hold: s.Hold()}
+	if m.NoHold {
+		base.Unforced = base.Hold != nil || slices.ContainsFunc(s.Variant.Steps, func(s Step) bool { return s.Forcing })
+		base.Hold = nil
+	}
+	var cases []Case
+	for _, stages := range s.sequences(m) {
+		if c := base; len(m.wanted(stages)) > 0 {
+			c.Stages = m.wanted(stages)
+			cases = append(cases, c)
+		}
+	}
+	return cases
+}
+
+// Hold is the one that the variant faces, or nil.
+func (s Selected) Hold() *Hold {
+	if s.Variant.NoHold {
+		return nil
+	}
+	return cmp.Or(s.Variant.Hold, s.Scenario.Hold)
+}
+
+// sequences lists the stages of each case, which follow each other in one namespace.
+func (s Selected) sequences(m Matrix) [][]Stage {
+	var all [][]Stage
+	add := func(major int, names ...StageName) {
+		var stages []Stage
+		for _, name := range names {
+			stages = append(stages, s.Stage(name, major, m.NoHold))
+		}
+		all = append(all, stages)
+	}
+
+	majors := s.Variant.Majors(m.Majors...)
+	hasLife := s.Variant.Role == Fix && s.Scenario.Life != nil
+	for _, major := range majors {
+		if hasLife {
+			add(major, Install, Upgrade, Rollback, Uninstall, Reinstall)
+			add(major, FromNaive)
+		} else {
+			add(major, Install)
+		}
+	}
+	if hasLife && slices.Equal(majors, []int{3, 4}) {
+		install, upgrade := s.Stage(Install, 3, m.NoHold), s.Stage(Upgrade, 4, m.NoHold)
+		install.SetUp, upgrade.FromHelm = true, 3
+		all = append(all, []Stage{install, upgrade})
+	}
+	return all
+}
+
+// wanted turns the stages that were not asked for into set-up, and drops those that lead to nothing.
+func (m Matrix) wanted(stages []Stage) []Stage {
+	for i, stage := range stages {
+		if len(m.Stages) > 0 && !slices.Contains(m.Stages, stage.Name) {
+			stages[i].SetUp = true
+		}
+	}
+	for len(stages) > 0 && stages[len(stages)-1].SetUp {
+		stages = stages[:len(stages)-1]
+	}
+	return stages
+}
+
+// MustFail reports whether the variant must fail under a major of Helm.
+func (v *Variant) MustFail(major int) bool {
+	works := v.Differs != nil && v.Differs.WorksOn != 0 && v.Differs.WorksOn == major
+	return v.Role.MustFail() && !works
+}
+
+// MustFail reports whether a variant of the role shows a pitfall.
+func (r Role) MustFail() bool { return r == Naive || r == Attempt }

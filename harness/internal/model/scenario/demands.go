@@ -1,0 +1,78 @@
+package scenario
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+)
+
+// Demands are what a case may take from a cluster. They are read from the text of its charts and not from what those
+// render, and so err towards keeping cases apart.
+type Demands struct {
+	RequestsCPU bool
+	ClusterWide bool // it may create objects that have no namespace
+	Webhook     bool
+	Stubs       bool
+	// Text is all that the case sends: its charts, its values and its files.
+	Text []byte
+}
+
+var clusterWideKind = regexp.MustCompile(`kind"?: *["']?(Cluster\w+|` + strings.Join(kube.ClusterWideKinds(), "|") + `)\b`)
+
+func (c Case) demands() Demands {
+	var d Demands
+	charts := map[string]bool{}
+	for _, stage := range c.Stages {
+		for _, step := range stage.Steps {
+			if step.Apply != nil {
+				d.Text = append(d.Text, c.Scenario.Files[step.Apply.File]...)
+			}
+			if op := step.Operation(); op != nil && op.StubImages {
+				d.Stubs = true
+			}
+			if source := step.Source(); source != nil {
+				charts[source.Chart] = true
+				_, values := c.Scenario.Open(*source)
+				d.Text = fmt.Appendf(d.Text, "%s %s\n", values.Set, values.Files)
+			}
+		}
+	}
+	for chart := range charts {
+		for _, f := range c.Scenario.ChartFiles[chart].Unpacked() {
+			d.Text = append(d.Text, f.Data...)
+		}
+	}
+	d.RequestsCPU = bytes.Contains(d.Text, []byte("cpu"))
+	d.ClusterWide = clusterWideKind.Match(d.Text)
+	d.Webhook = bytes.Contains(d.Text, []byte("WebhookConfiguration"))
+	return d
+}
+
+// FillsNode reports whether the case needs an exact amount of free CPU, and so a node to itself.
+func (c Case) FillsNode() bool { return c.Scenario.FreeCPU > 0 }
+
+// Open returns the chart and the values that a step names.
+func (s *Scenario) Open(source Source) (chartfile.Chart, chartfile.Values) {
+	values := chartfile.Values{Set: source.Set.Assignments()}
+	for _, name := range source.Values {
+		values.Files = append(values.Files, s.Files[name])
+	}
+	return s.ChartFiles[source.Chart], values
+}
+
+// Mentions reports whether a word stands in any chart or file of the scenario.
+func (s *Scenario) Mentions(word string) bool {
+	mentions := regexp.MustCompile(`\b` + regexp.QuoteMeta(word) + `\b`).Match
+	for _, chart := range s.ChartFiles {
+		if slices.ContainsFunc(chart.Unpacked(), func(f chartfile.File) bool { return mentions(f.Data) }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.Files)), mentions)
+}

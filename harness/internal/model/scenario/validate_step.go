@@ -1,0 +1,201 @@
+package scenario
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/strvals"
+	"k8s.io/client-go/util/jsonpath"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/sys/yamlfile"
+)
+
+func (v *validator) steps(list yamlfile.Place, steps []Step) {
+	for i, step := range steps {
+		at := list.Item(i)
+		if verbs := step.Verbs(); len(verbs) == 0 {
+			if !at.HasUnknownKey() {
+				at.Problemf("the step has no action or expectation; one with no settings is written as in `uninstall: {}`")
+			}
+			continue
+		} else if len(verbs) > 1 {
+			at.Problemf("a step does one thing, and this has %s; start each with a dash", strings.Join(verbs, " and "))
+			continue
+		}
+		if step.Only != 0 {
+			oneOf(at.Key("only"), "only", step.Only, 3, 4)
+			if v.variant.Helm != 0 && step.Only != v.variant.Helm {
+				at.Key("only").Problemf("the step would never run, since its variant says helm: %d", v.variant.Helm)
+			}
+		}
+		text, _ := yaml.Marshal(step) // it was decoded from YAML
+		v.variables(at, text)
+		if check := step.Check(); check != nil {
+			v.check(at.Key(step.Verb()), check, step.Never != nil)
+			v.checks = append(v.checks, placedCheck{step, at.Key(step.Verb())})
+		} else {
+			v.action(at.Key(step.Verb()), step, steps[:i])
+		}
+	}
+	warnOfIdleNever(list, steps)
+}
+
+// warnOfIdleNever finds a never that forbids one failure of a call of Helm which may not fail at all.
+func warnOfIdleNever(list yamlfile.Place, steps []Step) {
+	mustSucceed := false
+	for i, step := range steps {
+		if step.Check() == nil {
+			op := step.Operation()
+			mustSucceed = op != nil && !op.Background && !MayFail(steps, i)
+		} else if mustSucceed && step.Never != nil && step.Never.Helm == timeline.Failed && step.Never.Text != "" {
+			list.Item(i).Warnf("Helm must succeed here, whatever this never says; to let it fail in another way, " +
+				"add expect: {helm: failed}")
+		}
+	}
+}
+
+var secretVariable = regexp.MustCompile(`\$\{secret\.([^}]*)\}`)
+
+func (v *validator) variables(at yamlfile.Place, text []byte) {
+	for _, match := range secretVariable.FindAllStringSubmatch(string(text), -1) {
+		if !slices.Contains(v.s.Secrets, match[1]) {
+			at.Problemf("%s is not among the scenario's secrets", match[0])
+		}
+	}
+}
+
+func (v *validator) action(at yamlfile.Place, step Step, earlier []Step) {
+	if op := step.Operation(); op != nil {
+		op.Release = cmp.Or(op.Release, v.s.Release)
+		checkRelease(at.Key("release"), op.Release)
+		op.Background = op.Background || op.Killable
+		if step.Source() == nil && (op.Chart != "" || len(op.Values)+len(op.Set) > 0 || op.Preflight || op.TakeOwnership) {
+			at.Problemf("%s takes no chart, values, set, preflight or takeOwnership", step.Verb())
+		}
+		if op.Revision < 0 || op.Revision > 0 && step.Rollback == nil {
+			at.Key("revision").Problemf("revision belongs to rollback, and is counted from 1")
+		}
+	} else if step.Commit != nil && step.Commit.Remove {
+		step.Commit.Release = cmp.Or(step.Commit.Release, v.s.Release)
+		checkRelease(at.Key("release"), step.Commit.Release)
+	}
+	if source := step.Source(); source != nil {
+		v.source(at, source)
+	}
+	addons := slices.Concat(v.s.Addons, v.variant.Addons)
+	switch {
+	case step.Commit != nil && !slices.Contains(addons, Flux) && !slices.Contains(addons, FluxCancel) && v.variant.Role != "":
+		at.Problemf("a commit step needs the add-on %s", Flux)
+	case step.Vault != nil && !slices.Contains(addons, KeyVault):
+		at.Problemf("a vault step needs the add-on %s", KeyVault)
+	case step.Vault != nil && (step.Vault.Name == "" || step.Vault.Value == ""):
+		at.Problemf("a vault step needs a name and a value")
+	case step.Delete != nil:
+		checkObject(at.Key("of"), step.Delete.Of)
+		if step.Delete.Pod < 0 {
+			at.Key("pod").Problemf("%v", errPodNumber)
+		}
+	case step.Apply != nil && step.Apply.File != "":
+		if step.Apply.Chart != "" {
+			at.Problemf("apply takes a chart or a file, not both")
+		}
+		if _, err := kube.DecodeStream(v.file(at.Key("file"), step.Apply.File)); err != nil {
+			at.Key("file").Problemf("%s: %v", step.Apply.File, err)
+		}
+	case step.Kill != nil:
+		step.Kill.Release = cmp.Or(step.Kill.Release, v.s.Release)
+		if !slices.ContainsFunc(earlier, func(s Step) bool {
+			return s.Operation() != nil && s.Operation().Killable && s.Operation().Release == step.Kill.Release
+		}) {
+			at.Problemf("no earlier step runs release %q with killable: true", step.Kill.Release)
+		}
+	}
+}
+
+func (v *validator) source(at yamlfile.Place, source *Source) {
+	source.Release, source.Chart = cmp.Or(source.Release, v.s.Release), cmp.Or(source.Chart, v.variant.Name)
+	checkRelease(at.Key("release"), source.Release)
+	if v.s.ChartFiles[source.Chart] == nil {
+		location := source.Chart
+		if !path.IsAbs(location) {
+			location = path.Join(v.s.Charts, location)
+		}
+		files, err := v.from.chart(location)
+		if err == nil {
+			_, err = files.Load()
+		}
+		if err != nil {
+			at.Key("chart").Problemf("chart %q: %v", source.Chart, err)
+			return
+		}
+		v.s.ChartFiles[source.Chart] = files
+	}
+	for i, name := range source.Values {
+		if _, err := chartutil.ReadValues(v.file(at.Key("values").Item(i), name)); err != nil {
+			at.Key("values").Item(i).Problemf("%s: %v", name, err)
+		}
+	}
+	v.values(at.Key("set"), source.Set)
+}
+
+func (v *validator) values(at yamlfile.Place, values Values) {
+	for _, assignment := range values.Assignments() {
+		if _, err := strvals.Parse(assignment); err != nil {
+			at.Problemf("%s: %v", assignment, err)
+		}
+	}
+}
+
+func (v *validator) file(at yamlfile.Place, name string) []byte {
+	data, err := v.from.read(name)
+	if err != nil {
+		at.Problemf("%s: %v", name, err)
+		return nil
+	}
+	v.variables(at, data)
+	v.s.Files[name] = data
+	return data
+}
+
+// watched checks a pattern that only a watch can report.
+func (v *validator) watched(at yamlfile.Place, p timeline.Pattern) {
+	if v.pattern(at, p); p.Probes() {
+		at.Problemf("%s cannot be used here, since no watch reports it", p.Fact().Type)
+	}
+}
+
+func (v *validator) check(at yamlfile.Place, c *Check, never bool) {
+	v.pattern(at, c.Pattern)
+	if c.Before != nil {
+		v.watched(at.Key("before"), *c.Before)
+	}
+	if c.Since != "" {
+		oneOf(at.Key("since"), "since", c.Since, "start")
+	}
+	if err := jsonpath.New("").Parse("{" + c.Field + "}"); err != nil {
+		at.Key("field").Problemf("field: %v", err)
+	}
+	for _, rule := range []struct {
+		broken  bool
+		problem string
+	}{
+		{never && (c.Before != nil || c.Within != 0 || c.Measure != ""), "never takes for, but not before, within or measure"},
+		{!never && c.For != 0, "for belongs to never; to wait longer for a fact, use within"},
+		{c.Field != "" && c.Read == "", "field belongs to read"},
+		{c.Read != "" && strings.Contains(c.Of, "*"), "read takes the name of one object, with no *"},
+		{(len(c.Command) > 0) != (c.Exec != ""), "exec and command go together"},
+		{(c.Value != "") != (c.Search != ""), "search and value go together"},
+		{c.Search != "" && c.Of != "Git" && !strings.HasPrefix(c.Of, "Release/"), "search looks in Git or in Release/NAME"},
+	} {
+		if rule.broken {
+			at.Problemf("%s", rule.problem)
+		}
+	}
+}

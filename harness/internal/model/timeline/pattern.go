@@ -1,0 +1,122 @@
+package timeline
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/helm-shoal/shoal/harness/internal/sys/glob"
+)
+
+// Pattern describes a fact. Exactly one of the fields from Event to CPU is set. In every field but Equals,
+// * stands for any text.
+type Pattern struct {
+	Event   string `yaml:"event,omitempty" jsonschema_description:"A Kubernetes event with this reason, such as FailedMount."`
+	State   string `yaml:"state,omitempty" jsonschema_description:"A change of an object: Created, Updated, Deleting, Deleted, a condition such as Ready, NotReady or Complete, or a pod's Scheduled, Running, Exited or waiting reason."`
+	Log     string `yaml:"log,omitempty" jsonschema_description:"A line of a container's log that holds this text."`
+	Release string `yaml:"release,omitempty" jsonschema_description:"A status of a release record, such as deployed or pending-install."`
+	Helm    string `yaml:"helm,omitempty" jsonschema:"enum=succeeded,enum=failed,enum=killed,enum=refused" jsonschema_description:"The result of a Helm operation. Its text is the verb and the error."`
+	Request string `yaml:"request,omitempty" jsonschema:"enum=create,enum=update,enum=delete,enum=*" jsonschema_description:"A request that Helm or an apply step sent."`
+	Commit  string `yaml:"commit,omitempty" jsonschema:"enum=pushed,enum=arrived" jsonschema_description:"A commit was pushed, or Flux has built the chart from it."`
+
+	Read      string `yaml:"read,omitempty" jsonschema:"enum=absent,enum=present,enum=ready" jsonschema_description:"Reads the object now. ready means that its rollout is over or its Job complete."`
+	Exec      string `yaml:"exec,omitempty" jsonschema:"enum=succeeded,enum=failed" jsonschema_description:"Runs command in the newest running pod of the object. Its text is the output."`
+	Search    string `yaml:"search,omitempty" jsonschema:"enum=found,enum=absent" jsonschema_description:"Looks for value in every record of Release/NAME, or in the history of Git."`
+	Leftovers string `yaml:"leftovers,omitempty" jsonschema:"enum=none,enum=some" jsonschema_description:"Lists the objects of the case that still exist. Its text is their names."`
+	CPU       string `yaml:"cpu,omitempty" jsonschema_description:"The node's free CPU now, such as 14m."`
+
+	Of     string `yaml:"of,omitempty" jsonschema_description:"Kind/name of the object. A workload also stands for its pods."`
+	Pod    int    `yaml:"pod,omitempty" jsonschema:"minimum=1" jsonschema_description:"Only the workload's nth pod, counted by creation from the start of the case."`
+	Text   string `yaml:"text,omitempty" jsonschema_description:"Text that the message holds."`
+	Equals string `yaml:"equals,omitempty" jsonschema_description:"The whole message or field value."`
+}
+
+// Fact is one field of a pattern that names a type of entry.
+type Fact struct {
+	Type  Type
+	Value string
+}
+
+// Facts lists the fields from Event to CPU that are set.
+func (p Pattern) Facts() []Fact {
+	return slices.DeleteFunc([]Fact{
+		{Event, p.Event}, {State, p.State}, {Log, p.Log}, {Release, p.Release}, {Helm, p.Helm}, {Request, p.Request},
+		{Commit, p.Commit}, {Read, p.Read}, {Exec, p.Exec}, {Search, p.Search}, {Leftovers, p.Leftovers}, {CPU, p.CPU},
+	}, func(f Fact) bool { return f.Value == "" })
+}
+
+// Fact is the first of Facts, or the zero Fact.
+func (p Pattern) Fact() Fact {
+	if facts := p.Facts(); len(facts) > 0 {
+		return facts[0]
+	}
+	return Fact{}
+}
+
+// Probes reports whether the fact is one that Shoal must go and look at, as no watch reports it.
+func (p Pattern) Probes() bool {
+	return slices.Contains([]Type{Read, Exec, Search, Leftovers, CPU}, p.Fact().Type)
+}
+
+// Index gives the position of the first entry that matches, or -1.
+func (p Pattern) Index(entries []Entry) int {
+	fact := p.Fact()
+	return slices.IndexFunc(entries, func(e Entry) bool { return e.Type == fact.Type && p.matches(fact, e) })
+}
+
+// Matches reports whether e is the fact that p describes.
+func (p Pattern) Matches(e Entry) bool { return p.Index([]Entry{e}) == 0 }
+
+func (p Pattern) matches(fact Fact, e Entry) bool {
+	switch {
+	case p.Of != "" && !e.Concerns(p.Of),
+		p.Pod != 0 && p.Pod != e.Pod,
+		p.Equals != "" && p.Equals != e.Text,
+		!glob.Match("*"+p.Text+"*", e.Text),
+		p.Text+p.Equals == "" && e.IsLag():
+		return false
+	case fact.Type == Log:
+		return glob.Match("*"+fact.Value+"*", e.Text)
+	case fact == Fact{Read, Present}:
+		return e.Status == Present || e.Status == Ready
+	default:
+		return glob.Match(fact.Value, e.Status)
+	}
+}
+
+// Kind is the one kind that the pattern speaks of, or "" if it speaks of any or of several.
+func (p Pattern) Kind() string {
+	if kind, _, named := strings.Cut(p.Of, "/"); named && glob.IsLiteral(kind) {
+		return kind
+	}
+	return ""
+}
+
+func (p Pattern) String() string {
+	fact := p.Fact()
+	said := string(fact.Type) + " " + fact.Value
+	if fact.Type == Log {
+		said = fmt.Sprintf("log %q", fact.Value)
+	}
+	if subject := (Entry{Object: p.Of, Owner: p.Of, Pod: p.Pod}).Subject(); subject != "" {
+		said += " of " + subject
+	}
+	if text := p.Text + p.Equals; text != "" {
+		said += fmt.Sprintf(" with %q", text)
+	}
+	return said
+}
+
+var variable = regexp.MustCompile(`\$\{[^}]*\}`)
+
+// Loosely is the pattern for any case: each ${variable} in it stands for any text.
+func (p Pattern) Loosely() Pattern {
+	if variable.MatchString(p.Equals) {
+		p.Text, p.Equals = p.Equals, ""
+	}
+	for _, field := range []*string{&p.Log, &p.Of, &p.Text} {
+		*field = variable.ReplaceAllString(*field, "*")
+	}
+	return p
+}

@@ -1,0 +1,70 @@
+package findings
+
+import (
+	"io"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/static/rule"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
+	"github.com/helm-shoal/shoal/harness/internal/sys/version"
+)
+
+const home = "https://github.com/helm-shoal/shoal"
+
+// SARIF writes the report as SARIF 2.1.0. GitHub ignores that format's suppressions and would raise an alert for each,
+// so a suppressed finding is no result here. It is a notification, like what could not be checked.
+func SARIF(w io.Writer, r *finding.Report) error {
+	run := sarif.NewRunWithInformationURI("shoal", home)
+	run.Tool.Driver.WithVersion(version.Shoal())
+	for _, known := range rule.All {
+		run.AddRule(string(known.Name)).
+			WithDescription(known.Summary).
+			WithHelpURI(home + "/blob/main/docs/rules.md#" + string(known.Name)).
+			WithHelp(sarif.NewMultiformatMessageString().WithText(known.Remedy))
+	}
+	for _, f := range r.Findings {
+		run.AddResult(sarif.NewRuleResult(string(f.Rule)).
+			WithRuleIndex(slices.Index(finding.Rules, f.Rule)).
+			WithLevel(string(f.Severity)).
+			WithMessage(sarifMessage(fullText(f))).
+			AddLocation(sarifLocation(f.File, f.Line)).
+			WithPartialFingerprints(map[string]string{"shoal/v1": store.Key(f.Chart, string(f.Rule), f.Object)}))
+	}
+
+	invocation := sarif.NewInvocation().WithExecutionSuccessful(len(r.Unreadable) == 0)
+	notify := func(level, text string) {
+		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel(level).WithMessage(sarifMessage(text)))
+	}
+	for _, chart := range r.Unreadable {
+		notify("error", "Could not read "+chart.Chart+": "+chart.Error)
+	}
+	for _, f := range r.Suppressed {
+		notify("note", "Suppressed: "+suppression(f))
+	}
+	for _, what := range r.Unchecked {
+		notify("note", "Not checked: "+what)
+	}
+	return plain.WriteJSON(w, sarif.NewReport().AddRun(run.AddInvocation(invocation)))
+}
+
+// sarifMessage escapes square brackets, which would make a link.
+func sarifMessage(text string) *sarif.Message {
+	return sarif.NewTextMessage(strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`).Replace(text))
+}
+
+func sarifLocation(file string, line int) *sarif.Location {
+	uri := &url.URL{Path: file}
+	if path.IsAbs(file) {
+		uri.Scheme = "file"
+	}
+	return sarif.NewLocationWithPhysicalLocation(sarif.NewPhysicalLocation().
+		WithArtifactLocation(sarif.NewSimpleArtifactLocation(uri.String())).
+		WithRegion(sarif.NewRegion().WithStartLine(line)))
+}

@@ -1,0 +1,111 @@
+// Package findings writes the report of `shoal check` and `shoal prove` as text, SARIF and GitHub's annotations.
+package findings
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+)
+
+// Text writes the report for a terminal of that width. A remedy is given once for findings that share it.
+func Text(w io.Writer, r *finding.Report, width int) error {
+	var b strings.Builder
+	field := func(name, text string) {
+		if text != "" {
+			b.WriteString(plain.Wrap(fmt.Sprintf("  %-9s ", name), plain.Line(text), width))
+		}
+	}
+	for i, f := range r.Findings {
+		b.WriteString(plain.Line(fmt.Sprintf("%s:%d: %s: %s [%s]", f.File, f.Line, f.Severity, f.Object, f.Rule)) + "\n")
+		b.WriteString(plain.Wrap("  ", plain.Line(f.Message), width))
+		if f.Proof != "" {
+			field("proof:", string(f.Proof)+": "+f.Evidence)
+			field("timeline:", f.Timeline)
+		}
+		if i == len(r.Findings)-1 || r.Findings[i+1].Remedy != f.Remedy {
+			field("remedy:", f.Remedy)
+			field("see:", lessonCommand(f))
+		}
+		b.WriteString("\n")
+	}
+
+	b.WriteString(section("Seen in the chart's life", r.Observations, observation, width))
+	b.WriteString(section("Suppressed", r.Suppressed, suppression, width))
+	b.WriteString(section("Not checked", r.Unchecked, func(what string) string { return what }, width))
+	b.WriteString(summary(r) + "\n")
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+func section[T any](title string, items []T, say func(T) string, width int) string {
+	if len(items) == 0 {
+		return ""
+	}
+	var b strings.Builder
+	for _, item := range items {
+		b.WriteString(plain.Wrap("  - ", plain.Line(say(item)), width))
+	}
+	return title + ":\n" + b.String() + "\n"
+}
+
+func observation(o finding.Observation) string {
+	text := strings.TrimSpace(o.Stage + ": " + o.What + " " + o.Object)
+	if o.Detail != "" {
+		text += ": " + o.Detail
+	}
+	return text
+}
+
+func suppression(f finding.Finding) string {
+	return fmt.Sprintf("%s [%s]: %s", f.Object, f.Rule, f.Reason)
+}
+
+func lessonCommand(f finding.Finding) string { return "shoal demo " + f.Scenario + " --replay" }
+
+func summary(r *finding.Report) string {
+	severities, proofs := map[finding.Severity]int{}, map[finding.Proof]int{}
+	for _, f := range r.Findings {
+		severities[f.Severity]++
+		proofs[f.Proof]++
+	}
+	text := fmt.Sprintf("%d error(s), %d warning(s), %d note(s) in %s",
+		severities[finding.Error], severities[finding.Warning], severities[finding.Note], plain.Count(r.Objects, "object"))
+	if proofs[""] < len(r.Findings) {
+		text += fmt.Sprintf("; %d confirmed, %d refuted, %d inconclusive",
+			proofs[finding.Confirmed], proofs[finding.Refuted], proofs[finding.Inconclusive])
+	}
+	return text
+}
+
+// fullText is all that is said of a finding, for formats that have one field for it.
+func fullText(f finding.Finding) string {
+	text := f.Message
+	if f.Proof != "" {
+		text += fmt.Sprintf(" On a cluster: %s: %s.", f.Proof, f.Evidence)
+	}
+	return plain.Line(text + " Remedy: " + f.Remedy + " See: " + lessonCommand(f))
+}
+
+// GitHub writes workflow commands, which GitHub Actions shows as annotations.
+func GitHub(w io.Writer, r *finding.Report) error {
+	data := strings.NewReplacer("%", "%25")
+	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+	var b strings.Builder
+	for _, f := range r.Findings {
+		level := string(f.Severity)
+		if f.Severity == finding.Note {
+			level = "notice"
+		}
+		file, title := property.Replace(plain.Line(f.File)), property.Replace(plain.Line(string(f.Rule)+" in "+f.Object))
+		fmt.Fprintf(&b, "::%s file=%s,line=%d,title=%s::%s\n", level, file, f.Line, title, data.Replace(fullText(f)))
+	}
+	for _, what := range r.Unchecked {
+		b.WriteString("Not checked: " + plain.Line(what) + "\n")
+	}
+	b.WriteString(summary(r) + "\n")
+	_, err := io.WriteString(w, b.String())
+	return err
+}

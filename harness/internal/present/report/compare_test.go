@@ -1,0 +1,74 @@
+package report
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/results"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
+)
+
+// result is the first attempt of scenario/variant under Helm 3, unless changed.
+func result(name string, v verdict.Verdict, changes ...func(*results.Result)) results.Result {
+	r := results.Result{Stage: scenario.Install, Helm: 3, Attempt: 1, Verdict: v, Role: scenario.Naive, Kubernetes: "v1.37.2"}
+	r.Scenario, r.Variant, _ = strings.Cut(name, "/")
+	for _, change := range changes {
+		change(&r)
+	}
+	return r
+}
+
+func older(r *results.Result)  { r.Kubernetes = "v1.34.3" }
+func helm4(r *results.Result)  { r.Helm = 4 }
+func second(r *results.Result) { r.Attempt = 2 }
+
+func runOf(cases ...results.Result) *results.Run { return &results.Run{Cases: cases} }
+
+func TestCompareNamesEachChangedVerdict(t *testing.T) {
+	before := runOf(result("s/same", verdict.Passed), result("s/flaky", verdict.Reproduced))
+	now := runOf(result("s/same", verdict.Passed), result("s/flaky", verdict.Reproduced), result("s/flaky", verdict.NotReproduced, second))
+	NewWithT(t).Expect(Compare(before, now)).To(Equal(Comparison{
+		FormatVersion: 1, Unchanged: 1, Missing: []string{}, Added: []string{}, Incomplete: []string{},
+		Changes: []Change{{Scenario: "s", Variant: "flaky", Stage: scenario.Install, By: "helm 3", Before: "reproduced", Now: "not-reproduced 1/2"}},
+	}))
+}
+
+func TestCompareNamesWhatIsMissingAndWhereAVerdictChanged(t *testing.T) {
+	g := NewWithT(t)
+	before := runOf(result("s/a", verdict.Passed), result("s/a", verdict.Passed, helm4), result("s/b", verdict.Passed),
+		result("s/b", verdict.Passed, helm4), result("gone/a", verdict.Passed), result("gone/b", verdict.Passed))
+	now := runOf(result("s/a", verdict.Passed), result("s/a", verdict.Failed, older), result("s/new", verdict.Passed))
+	now.Interrupted = true
+	var text strings.Builder
+	g.Expect(Compare(before, now).Text(&text, 120)).To(Succeed())
+	g.Expect(strings.Split(text.String(), "\n")).To(ContainElements(
+		"s/a install (helm 3): passed -> failed 1/2 on Kubernetes v1.34.3",
+		"only in this run: s/new",
+		"only in the other: s/a install (helm 4), s/b, gone",
+		"Kubernetes v1.34.3 lacks 1 of 2 results",
+		interrupted,
+		"1 changed, 0 unchanged, 1 only in this run, 5 only in the other",
+	))
+}
+
+func TestOnlyANewCaseIsNoDifference(t *testing.T) {
+	g, a, b := NewWithT(t), result("s/a", verdict.Passed), result("s/b", verdict.Passed)
+	g.Expect(Compare(runOf(a), runOf(a, b)).Differs()).To(BeFalse())
+	g.Expect(Compare(runOf(a, b), runOf(a)).Differs()).To(BeTrue())
+	g.Expect(Compare(runOf(a), runOf(result("s/a", verdict.Skipped))).Differs()).To(BeTrue())
+	lostAttempt := runOf(a, result("s/a", verdict.Passed, second), result("s/a", verdict.Passed, older))
+	g.Expect(Compare(runOf(a), lostAttempt).Differs()).To(BeTrue())
+}
+
+func TestALostShardShowsInTheCompatibilityTable(t *testing.T) {
+	g := NewWithT(t)
+	run := runOf(result("s/a", verdict.Passed), result("s/a", verdict.Passed, older), result("s/b", verdict.Passed), result("s/c", verdict.Passed, helm4))
+	g.Expect(summary(run)).To(Equal("4 passed; Kubernetes v1.34.3 lacks 2 of 3 results"))
+	g.Expect(compatibilityTable(run)).To(Equal(table{
+		Header: []string{"variant", "v1.34.3 helm 3", "v1.37.2 helm 3", "v1.37.2 helm 4"},
+		Rows:   [][]string{{"s/a", "passed", "passed", "-"}, {"s/b", "MISSING", "passed", "-"}, {"s/c", "-", "-", "passed"}},
+	}))
+}

@@ -1,0 +1,227 @@
+package check
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/results"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/static/render"
+	"github.com/helm-shoal/shoal/harness/internal/static/rule"
+)
+
+func sourceOf(s *scenario.Scenario, source *scenario.Source) (*render.Source, chartfile.Values) {
+	values := chartfile.Values{Set: source.Set.Assignments()}
+	for _, name := range source.Values {
+		values.Files = append(values.Files, s.Files[name])
+	}
+	return &render.Source{Files: s.ChartFiles[source.Chart]}, values
+}
+
+// requestFor checks the chart of a step, from the chart that its release had before, if any.
+func requestFor(s *scenario.Scenario, steps []scenario.Step, i int, majors ...int) Request {
+	source := steps[i].Source()
+	r := Request{Majors: majors, Room: RoomWithCPU(int64(s.FreeCPU)), Request: render.Request{Release: source.Release, Namespace: "default"}}
+	r.Chart, r.Values = sourceOf(s, source)
+	for _, earlier := range steps[:i] {
+		if earlier.Source() != nil && earlier.Source().Release == source.Release && steps[i].Install == nil {
+			r.Previous, r.PreviousValues = sourceOf(s, earlier.Source())
+		}
+	}
+	return r
+}
+
+func TestEveryRuleIsBackedByItsScenario(t *testing.T) {
+	manual, err := os.ReadFile("../../../../docs/rules.md")
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	for _, r := range rule.All {
+		t.Run(r.Name, func(t *testing.T) {
+			t.Parallel()
+			g := NewWithT(t)
+			g.Expect(string(manual)).To(ContainSubstring("\n## " + r.Name + "\n"))
+			s, err := scenario.BuiltIn(r.Scenario)
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(s.Rules).To(ContainElement(r.Name))
+
+			broken := s.First(scenario.Naive)
+			if r.Name == "synced-secret-never-mounted" { // this scenario's naive chart shows another pitfall, and has no class
+				broken = &s.Variants[slices.Index(s.VariantNames(), "env-without-mount")]
+			}
+			found := ""
+			for i, step := range broken.Steps {
+				if step.Source() != nil {
+					found += " " + outline(t, requestFor(s, broken.Steps, i, 3, 4))
+				}
+			}
+			g.Expect(found).To(ContainSubstring(" " + r.Name + ":"))
+		})
+	}
+}
+
+func TestNoRecommendedFixGetsAWarning(t *testing.T) {
+	for _, name := range scenario.BuiltInNames() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			g := NewWithT(t)
+			s, err := scenario.BuiltIn(name)
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(rule.Names()).To(ContainElements(s.Rules))
+			fix := s.Recommended()
+			g.Expect(fix.Releases(4)).NotTo(BeEmpty())
+			for _, last := range fix.Releases(4) {
+				i := slices.IndexFunc(fix.Steps, func(step scenario.Step) bool { return step.Source() == last.Source() })
+				g.Expect(outline(t, requestFor(s, fix.Steps, i, 3, 4))).NotTo(MatchRegexp(":(warning|error)"), last.String())
+			}
+		})
+	}
+}
+
+// The recorded run holds every request that Helm sent through the proxy.
+func TestOrderIsWhatHelmReallySent(t *testing.T) {
+	run, err := results.Reference()
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	for _, name := range scenario.BuiltInNames() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			g := NewWithT(t)
+			selected, err := scenario.Select([]string{name}, nil)
+			g.Expect(err).NotTo(HaveOccurred())
+			c := &comparer{t: t, s: selected[0].Scenario, run: run, orders: map[string]Order{}}
+			for _, variant := range selected {
+				for _, one := range variant.Cases(scenario.Matrix{Majors: []int{3, 4}}) {
+					if one.Via == "" && !one.Stages[0].SetUp {
+						c.compareCase(one)
+					}
+				}
+			}
+			for chart := range c.s.ChartFiles {
+				g.Expect(c.compared).To(ContainElements(chart+"@3", chart+"@4"))
+			}
+		})
+	}
+}
+
+type comparer struct {
+	t        *testing.T
+	s        *scenario.Scenario
+	run      *results.Run
+	orders   map[string]Order
+	compared []string // chart@major
+	// existing is what the case has created before. If it is still there and unchanged, Helm 3 adopts it with no request.
+	existing map[string]bool
+}
+
+func (c *comparer) order(source *scenario.Source, major int) Order {
+	key := fmt.Sprint(*source, major)
+	if _, known := c.orders[key]; !known {
+		a, err := Plan(c.t.Context(), requestFor(c.s, []scenario.Step{{Install: &scenario.Operation{Source: *source}}}, 0, major))
+		NewWithT(c.t).Expect(err).NotTo(HaveOccurred())
+		c.orders[key], err = OrderOf(a.Inputs[0], nil)
+		NewWithT(c.t).Expect(err).NotTo(HaveOccurred())
+	}
+	return c.orders[key]
+}
+
+func (c *comparer) compareCase(one scenario.Case) {
+	g := NewWithT(c.t)
+	installed := map[string]*scenario.Source{} // by release; absent where a rollback or a failure makes it uncertain
+	c.existing = map[string]bool{}
+	for _, part := range one.Stages {
+		at := slices.IndexFunc(c.run.Cases, func(r results.Result) bool {
+			return r.Scenario == c.s.Name && r.Variant == one.Variant.Name && r.Stage == part.Name && r.Helm == part.Helm && r.FromHelm == 0
+		})
+		g.Expect(at).NotTo(Equal(-1), "%s %s is not recorded; run make reference", one, part.Name)
+		entries, err := c.run.Entries(c.run.Cases[at])
+		g.Expect(err).NotTo(HaveOccurred())
+		for i, step := range part.Steps {
+			op := step.Operation()
+			if op == nil {
+				continue
+			}
+			sent, succeeded, fresh := requestsOf(entries, i+1, op.Release)
+			where := fmt.Sprintf("%s %s: %s", one, part.Name, step)
+			switch source := step.Source(); {
+			case source != nil && fresh:
+				c.compare(where, c.order(source, part.Helm).Install, sent, succeeded)
+			case source != nil:
+				c.compare(where, c.order(source, part.Helm).Upgrade, sent, succeeded && part.Helm == 4) // Helm 3 sends only what changed
+			case step.Uninstall != nil && installed[op.Release] != nil:
+				batches := c.order(installed[op.Release], part.Helm).Uninstall
+				// Helm 4 sends nothing for an object that a pre-delete hook has removed.
+				c.compare(where, batches, sent, succeeded && (part.Helm == 3 || len(batches) == 0 || batches[0].Phase != "pre-delete"))
+			}
+			for _, e := range sent {
+				c.existing[e.Object] = part.Helm == 3 && (c.existing[e.Object] || e.Status == "create")
+			}
+			if step.Source() != nil {
+				c.compared = append(c.compared, fmt.Sprintf("%s@%d", op.Chart, part.Helm))
+			}
+			if step.Rollback == nil || part.Name == scenario.Install { // the life's rollback keeps the chart
+				installed[op.Release] = map[bool]*scenario.Source{true: step.Source()}[succeeded]
+			}
+		}
+	}
+}
+
+// requestsOf lists what was sent during one step's operation, but not for the other steps that ran beside it.
+func requestsOf(entries []timeline.Entry, step int, release string) (sent []timeline.Entry, succeeded, fresh bool) {
+	inside, beside := false, false
+	for _, e := range entries {
+		switch {
+		case e.Type == timeline.Step && e.Step == step:
+			inside, fresh = true, fresh || e.Object == "install"
+		case e.Type == timeline.Step && (e.Object == "apply" || e.Object == "install" || e.Object == "upgrade"):
+			beside = e.Status == timeline.Began
+		case !inside:
+		case e.Type == timeline.Helm && e.Step == step:
+			return sent, e.Status == timeline.Succeeded, fresh
+		case e.Type == timeline.Release && e.Object == "Release/"+release && e.Status == "pending-install" && len(sent) == 0:
+			fresh = true
+		case e.Type == timeline.Request && !beside:
+			sent = append(sent, e)
+		}
+	}
+	return sent, false, fresh
+}
+
+var revisionSuffix = regexp.MustCompile(`-\d+$`)
+
+// compare fails if a request is in no batch, or in one before the batch of an earlier request. With complete, every
+// object of every batch must have been sent too.
+func (c *comparer) compare(where string, batches []OrderBatch, sent []timeline.Entry, complete bool) {
+	g := NewWithT(c.t)
+	deletes := slices.ContainsFunc(batches, func(b OrderBatch) bool { return b.Verb == "delete" })
+	missing, at := map[string]bool{}, 0
+	holds := func(b OrderBatch, e timeline.Entry) bool {
+		return (b.Verb == "delete") == (e.Status == "delete") && slices.ContainsFunc(b.Objects, func(o OrderObject) bool {
+			return revisionSuffix.ReplaceAllString(o.Object, "") == revisionSuffix.ReplaceAllString(e.Object, "")
+		})
+	}
+	for i, b := range batches {
+		for _, o := range b.Objects {
+			if b.Phase != "resources" || b.Verb != "create" || !c.existing[o.Object] {
+				missing[fmt.Sprint(i, revisionSuffix.ReplaceAllString(o.Object, ""))] = true
+			}
+		}
+	}
+	for _, e := range sent {
+		// Deletions also clear hooks, and what the chart before had. An order lists neither without --from.
+		if e.Status == "delete" && (!deletes || !slices.ContainsFunc(batches, func(b OrderBatch) bool { return holds(b, e) })) {
+			continue
+		}
+		next := slices.IndexFunc(batches[at:], func(b OrderBatch) bool { return holds(b, e) })
+		g.Expect(next).NotTo(Equal(-1), "%s: %s is out of order in %v", where, e, sent)
+		at += next
+		delete(missing, fmt.Sprint(at, revisionSuffix.ReplaceAllString(e.Object, "")))
+	}
+	if complete {
+		g.Expect(missing).To(BeEmpty(), where)
+	}
+}

@@ -1,0 +1,76 @@
+// Package deployer knows, with no cluster, what each deployer will do with a release. Rules and `shoal order` ask a
+// Deployer, and never which one they have. Package live/deployer is the half that acts.
+package deployer
+
+import (
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/static/plan"
+)
+
+// Deployer is a program that puts releases into a cluster.
+type Deployer interface {
+	plan.Sorter
+	Traits() Traits
+	// Phases lists what an operation sends, in order. previous is what is installed, and may be nil.
+	Phases(operation Operation, release, previous *plan.Release) ([]Batch, error)
+}
+
+// Traits are the ways in which deployers differ.
+type Traits struct {
+	Name  string
+	Major int // of the Helm that renders the chart
+	// AlwaysWaits says that it waits for the release to be ready without being asked to.
+	AlwaysWaits bool
+	// WaitsForEveryReplica is false where a Deployment counts as ready with as many pods missing as its rollout allows.
+	WaitsForEveryReplica bool
+	// ServerSideApply is false where it works out a patch itself, and sends nothing for an object that has not changed.
+	ServerSideApply bool
+	// Lookup says that a template's lookup sees the cluster.
+	Lookup bool
+}
+
+// Operation is something that a deployer does with a release.
+type Operation string
+
+// The operations.
+const (
+	Install   Operation = "install"
+	Upgrade   Operation = "upgrade"
+	Rollback  Operation = "rollback"
+	Test      Operation = "test"
+	Uninstall Operation = "uninstall"
+)
+
+// Operations lists them, in the order of a release's life.
+var Operations = []Operation{Install, Upgrade, Rollback, Test, Uninstall}
+
+// The phases that are no hook's event.
+const (
+	CRDs      = "crds"
+	Resources = "resources"
+	Removed   = "removed" // what the installed revision has and the next one lacks
+)
+
+// Batch is what a deployer sends before it goes on to the next.
+type Batch struct {
+	Phase   string // one of the above, or a hook's event
+	Verb    string // create, update or delete
+	Objects []*plan.Object
+	Waits   string // what it waits for afterwards; "" for nothing
+}
+
+// Helm returns the helm command of that major.
+func Helm(major int) Deployer {
+	if major == 4 {
+		return helm4()
+	}
+	return helm3()
+}
+
+// Of returns the deployer that a scenario names. What kubectl sends has been rendered and sorted by Helm.
+func Of(via scenario.Via, major int) Deployer {
+	if via == scenario.ViaFlux {
+		return Flux()
+	}
+	return Helm(major)
+}

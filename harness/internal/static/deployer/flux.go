@@ -1,0 +1,8 @@
+package deployer
+
+// Flux returns helm-controller, which is Helm 4's SDK with waiting turned on.
+func Flux() Deployer {
+	flux := helm4()
+	flux.traits.Name, flux.traits.AlwaysWaits = "Flux", true
+	return flux
+}

@@ -1,0 +1,209 @@
+// Package plan puts a chart's objects into a deployer's order, and knows which of them need which.
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+	"github.com/helm-shoal/shoal/harness/internal/static/render"
+)
+
+// ID identifies an object in a cluster.
+type ID struct{ Group, Kind, Namespace, Name string }
+
+func (id ID) String() string { return id.Kind + "/" + id.Name }
+
+// Custom reports whether a CRD serves the object's kind, and not Kubernetes itself.
+func (id ID) Custom() bool { return !kube.BuiltInGroup(id.Group) }
+
+// Object is one object of a release.
+type Object struct {
+	ID
+	Fields   map[string]any
+	Template string
+	Line     int   // in a stream of manifests; 0 in a chart
+	Hook     *Hook // nil for an ordinary object
+	InCRDs   bool
+	// Batch orders ordinary objects. Those of one batch are sent at the same time.
+	Batch int
+
+	// Pod is the spec of the pods that it makes, and Needs what they name. Both are empty if it makes none.
+	Pod   corev1.PodSpec
+	Needs []Need
+}
+
+// Hook is what makes an object a hook.
+type Hook struct {
+	Events         []string
+	Weight         int
+	DeletePolicies []string
+	Position       int // among the release's hooks, in the order in which they run
+}
+
+// Ordinary reports whether the release manages the object.
+func (o *Object) Ordinary() bool { return o.Hook == nil && !o.InCRDs }
+
+// Runs reports whether the object is a hook of any of the events.
+func (o *Object) Runs(events ...string) bool {
+	return o.Hook != nil && slices.ContainsFunc(events, func(e string) bool { return slices.Contains(o.Hook.Events, e) })
+}
+
+// Lingers reports whether a hook is still there after its event has succeeded.
+func (o *Object) Lingers() bool { return !slices.Contains(o.Hook.DeletePolicies, "hook-succeeded") }
+
+// DeletePolicies lists when Helm deletes a hook. It never deletes a CRD.
+func (o *Object) DeletePolicies() []string {
+	switch {
+	case o.Kind == kube.CRD:
+		return nil
+	case len(o.Hook.DeletePolicies) == 0:
+		return []string{"before-hook-creation"}
+	}
+	return o.Hook.DeletePolicies
+}
+
+// RecreatedOnUpgrade reports whether each upgrade deletes the hook before it creates it.
+func (o *Object) RecreatedOnUpgrade() bool {
+	return o.Runs("pre-upgrade", "post-upgrade") && slices.Contains(o.DeletePolicies(), "before-hook-creation")
+}
+
+// Awaited reports whether Helm waits for the object to finish when it is a hook.
+func (o *Object) Awaited() bool { return o.Kind == "Job" || o.Kind == "Pod" }
+
+// Kept reports whether Helm is told never to delete the object.
+func (o *Object) Kept() bool {
+	return strings.EqualFold(strings.TrimSpace(o.Annotation("helm.sh/resource-policy")), "keep")
+}
+
+// Annotation returns one of the object's annotations, or "".
+func (o *Object) Annotation(key string) string {
+	return kube.Text(o.Fields, "metadata", "annotations", key)
+}
+
+// Manifest is the object for package kube.
+func (o *Object) Manifest() *kube.Object { return &kube.Object{Object: o.Fields} }
+
+// PodTemplate is nil for an object that makes no pods.
+func (o *Object) PodTemplate() map[string]any {
+	if o.Group != "" && o.Group != "apps" && o.Group != "batch" && o.Group != "extensions" {
+		return nil
+	}
+	return kube.PodTemplate(o.Manifest())
+}
+
+// Release is one rendering of a chart, in the order of one deployer.
+type Release struct {
+	Namespace string
+	CRDs      []*Object // from crds folders
+	Ordinary  []*Object // in the order of an install
+	Hooks     []*Object // by weight, then name, then kind
+	Unchecked []string
+
+	sorter    Sorter
+	documents []document
+	byID      map[ID][]*Object
+	makers    map[ID][]*Object
+}
+
+// document is what Helm sorts. A List is sorted as a whole, and opened afterwards.
+type document struct {
+	render.Document
+	fields  map[string]any
+	objects []*Object
+}
+
+// Decoder builds releases from one result, and decodes each document once for all of them.
+type Decoder struct {
+	Result    *render.Result
+	Namespace string
+	fields    map[int]map[string]any
+}
+
+// Release orders the documents as the sorter does.
+func (d *Decoder) Release(documents []render.Document, sorter Sorter) (*Release, error) {
+	r := &Release{sorter: sorter, Namespace: d.Namespace, byID: map[ID][]*Object{}, makers: map[ID][]*Object{}}
+	count := 0
+	for _, source := range documents {
+		doc, err := d.open(source)
+		count += len(doc.objects)
+		switch {
+		case count > kube.MaxObjects:
+			return nil, kube.ErrTooManyObjects
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", cmp.Or(source.Template, fmt.Sprint("line ", source.Line)), err)
+		case source.InCRDs:
+			r.CRDs = append(r.CRDs, doc.objects...)
+		default:
+			r.documents = append(r.documents, doc)
+		}
+	}
+	if err := r.order(); err != nil {
+		return nil, err
+	}
+	for _, o := range r.All() {
+		r.byID[o.ID] = append(r.byID[o.ID], o)
+		if err := o.readPod(); err != nil {
+			r.Unchecked = append(r.Unchecked, fmt.Sprintf("a part of the pod of %s, which cannot be read: %v", o, err))
+		}
+		for _, name := range secretsMadeBy(o) {
+			id := ID{Kind: "Secret", Namespace: o.Namespace, Name: name}
+			r.makers[id] = append(r.makers[id], o)
+		}
+	}
+	return r, nil
+}
+
+func (d *Decoder) open(source render.Document) (document, error) {
+	if d.fields == nil {
+		d.fields = map[int]map[string]any{}
+	}
+	doc := document{Document: source, fields: d.fields[source.Content]}
+	if doc.fields == nil {
+		if err := json.Unmarshal(d.Result.Contents[source.Content], &doc.fields); err != nil {
+			return doc, err
+		}
+		d.fields[source.Content] = doc.fields
+	}
+	manifests, err := kube.Items(doc.fields)
+	if source.InCRDs && (err != nil || doc.fields["kind"] == "Kustomization") || len(doc.fields) == 0 {
+		return doc, nil // a kustomization.yaml lies in many a crds folder
+	}
+	for _, m := range manifests {
+		id := ID{Group: m.GroupVersionKind().Group, Kind: m.GetKind(), Name: cmp.Or(m.GetName(), m.GetGenerateName())}
+		if version := m.GroupVersionKind(); id.Group == "" && version.Version == "v1" && !scheme.Scheme.Recognizes(version) {
+			return doc, fmt.Errorf("apiVersion v1 has no kind %q", id.Kind)
+		}
+		if !kube.ClusterWide(id.Kind) {
+			id.Namespace = cmp.Or(m.GetNamespace(), d.Namespace)
+		}
+		doc.objects = append(doc.objects, &Object{ID: id, Fields: m.Object, Template: source.Template, Line: source.Line, InCRDs: source.InCRDs})
+	}
+	return doc, err
+}
+
+// All lists every object.
+func (r *Release) All() []*Object { return slices.Concat(r.CRDs, r.Ordinary, r.Hooks) }
+
+// Find lists the objects of that identity. A hook and an ordinary object can share one.
+func (r *Release) Find(id ID) []*Object { return r.byID[id] }
+
+// FindOrdinary returns the ordinary object of that identity, or nil.
+func (r *Release) FindOrdinary(id ID) *Object {
+	if i := slices.IndexFunc(r.byID[id], (*Object).Ordinary); i >= 0 {
+		return r.byID[id][i]
+	}
+	return nil
+}
+
+// Makers lists the objects from which a controller makes the Secret, such as a Certificate.
+func (r *Release) Makers(id ID) []*Object { return r.makers[id] }
+
+// Suppliers is Find and Makers together.
+func (r *Release) Suppliers(id ID) []*Object { return slices.Concat(r.byID[id], r.makers[id]) }

@@ -1,0 +1,197 @@
+package render
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	engine3 "helm.sh/helm/v3/pkg/engine"
+	"helm.sh/helm/v4/pkg/chart/common"
+	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
+	chartutil4 "helm.sh/helm/v4/pkg/chart/v2/util"
+	engine4 "helm.sh/helm/v4/pkg/engine"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+)
+
+// engine renders a chart's templates once.
+type engine func(upgrade bool, lookup *offline) (map[string]string, error)
+
+func (p *renderer) openChart(source *Source, given chartfile.Values) (*opened, error) {
+	load := source.Files.Load
+	if source.Path != "" {
+		load = func() (*chart.Chart, error) { return chartfile.Open(source.Path) }
+	}
+	loaded, err := load()
+	if err != nil {
+		return nil, err
+	}
+	values, err := given.Merge(p.Major)
+	if err != nil {
+		return nil, err
+	}
+	files := chartfile.From(loaded)
+	p.result.ValuesDiffer = p.result.ValuesDiffer || majorsDisagree(files, given)
+	if err := p.admit(loaded, values); err != nil {
+		return nil, err
+	}
+	var crds []Document
+	for _, crd := range loaded.CRDObjects() {
+		if crds, err = p.files(crds, map[string]string{crd.Filename: string(crd.File.Data)}, true); err != nil {
+			return nil, err
+		}
+	}
+	apis := slices.Concat(p.APIVersions, servedAPIs(), p.customAPIs(crds))
+	run, err := p.engine3(loaded, given, apis)
+	if err == nil && p.Major == 4 {
+		run, err = p.engine4(files, given, apis)
+	}
+	if err != nil {
+		return nil, err
+	}
+	render := func(upgrade bool, cluster []Document) ([]Document, error) {
+		if p.NoLookup {
+			cluster = nil
+		}
+		rendered, err := run(upgrade, &offline{renderer: p, documents: cluster})
+		if err != nil {
+			return nil, fmt.Errorf("%s\nCorrect the template, or give the values that it needs with --set or -f", ends(err.Error()))
+		}
+		return p.files(slices.Clone(crds), rendered, false)
+	}
+	return &opened{name: loaded.Name(), render: render, varies: varies(loaded) || variable.MatchString(fmt.Sprint(values))}, nil
+}
+
+func majorsDisagree(files chartfile.Chart, given chartfile.Values) bool {
+	return slices.ContainsFunc(given.Files, chartfile.MajorsDisagree) || slices.ContainsFunc(files, func(f chartfile.File) bool {
+		return path.Base(f.Name) == "values.yaml" && chartfile.MajorsDisagree(f.Data)
+	})
+}
+
+// admit refuses what Helm would, and drops the subcharts that the values turn off.
+func (p *renderer) admit(loaded *chart.Chart, values map[string]any) error {
+	if loaded.Metadata.Type == "library" {
+		return fmt.Errorf("%s is a library chart, which cannot be installed; check a chart that uses it", loaded.Name())
+	}
+	if err := action.CheckDependencies(loaded, loaded.Metadata.Dependencies); err != nil {
+		return fmt.Errorf("a dependency is %w\nRun `helm dependency build` on the chart first", err)
+	}
+	if wanted := loaded.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, p.KubeVersion) {
+		return fmt.Errorf("the chart has kubeVersion %s, which %s does not meet\nName a version that does with --kube-version", wanted, p.KubeVersion)
+	}
+	return chartutil.ProcessDependenciesWithMerge(loaded, values)
+}
+
+// variable matches what can make one rendering differ from the next.
+var variable = regexp.MustCompile(`\b(lookup|rand[A-Z]\w*|gen[A-Z]\w*|uuidv4|now|htpasswd|bcrypt|encryptAES|shuffle|IsUpgrade|IsInstall|Revision)\b`)
+
+var templateAction = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
+
+func varies(c *chart.Chart) bool {
+	return slices.ContainsFunc(slices.Concat(c.Templates, c.Files, []*chart.File{{Data: fmt.Append(nil, c.Values)}}), func(f *chart.File) bool {
+		return slices.ContainsFunc(templateAction.FindAll(f.Data, -1), variable.Match)
+	}) || slices.ContainsFunc(c.Dependencies(), varies)
+}
+
+// servedAPIs lists the stable kinds as a real cluster does. Offline, Helm knows only their groups.
+func servedAPIs() []string {
+	var apis []string
+	for gvk := range scheme.Scheme.AllKnownTypes() {
+		if version.CompareKubeAwareVersionStrings(gvk.Version, "v1") >= 0 {
+			apis = append(apis, gvk.GroupVersion().String()+"/"+gvk.Kind)
+		}
+	}
+	slices.Sort(apis)
+	return apis
+}
+
+// customAPIs lists what the crds folder adds, since Helm installs it before it renders.
+func (p *renderer) customAPIs(crds []Document) []string {
+	var apis []string
+	for _, o := range p.objects(crds) {
+		for _, v := range kube.Maps(o.Object, "spec", "versions") {
+			groupVersion := kube.Text(o.Object, "spec", "group") + "/" + kube.Text(v, "name")
+			apis = append(apis, groupVersion, groupVersion+"/"+kube.Text(o.Object, "spec", "names", "kind"))
+		}
+	}
+	return apis
+}
+
+func revision(upgrade bool) int {
+	if upgrade {
+		return 2
+	}
+	return 1
+}
+
+// engine3 also validates the values, which both majors do alike. Values are merged afresh for each rendering, as
+// templates can change them.
+func (p *renderer) engine3(loaded *chart.Chart, given chartfile.Values, apis []string) (engine, error) {
+	capabilities := chartutil.DefaultCapabilities.Copy()
+	kubeVersion, err := chartutil.ParseKubeVersion(p.KubeVersion)
+	if err != nil {
+		return nil, fmt.Errorf("--kube-version: %w", err)
+	}
+	capabilities.KubeVersion, capabilities.APIVersions = *kubeVersion, slices.Concat(capabilities.APIVersions, apis)
+	top := func(upgrade bool) (chartutil.Values, error) {
+		values, _ := given.Merge(p.Major) // it has succeeded before
+		options := chartutil.ReleaseOptions{Name: p.Release, Namespace: p.Namespace, Revision: revision(upgrade), IsInstall: !upgrade, IsUpgrade: upgrade}
+		return chartutil.ToRenderValuesWithSchemaValidation(loaded, values, options, capabilities, true)
+	}
+	values, err := top(false)
+	if err == nil {
+		err = p.validate(loaded, values["Values"].(chartutil.Values))
+	}
+	return func(upgrade bool, lookup *offline) (map[string]string, error) {
+		values, err := top(upgrade)
+		if err != nil {
+			return nil, err
+		}
+		return engine3.RenderWithClientProvider(loaded, values, lookup)
+	}, err
+}
+
+func (p *renderer) engine4(files chartfile.Chart, given chartfile.Values, apis []string) (engine, error) {
+	loaded, err := files.Load4()
+	if err != nil {
+		return nil, err
+	}
+	capabilities := common.DefaultCapabilities.Copy()
+	kubeVersion, err := common.ParseKubeVersion(p.KubeVersion)
+	if err != nil {
+		return nil, err
+	}
+	capabilities.KubeVersion, capabilities.APIVersions = *kubeVersion, slices.Concat(capabilities.APIVersions, apis)
+	values, _ := given.Merge(p.Major) // it has succeeded before
+	return func(upgrade bool, lookup *offline) (map[string]string, error) {
+		values, _ := given.Merge(p.Major)
+		options := common.ReleaseOptions{Name: p.Release, Namespace: p.Namespace, Revision: revision(upgrade), IsInstall: !upgrade, IsUpgrade: upgrade}
+		top, err := commonutil.ToRenderValuesWithSchemaValidation(loaded, values, options, capabilities, true)
+		if err != nil {
+			return nil, err
+		}
+		return engine4.RenderWithClientProvider(loaded, top, lookup)
+	}, chartutil4.ProcessDependencies(loaded, values)
+}
+
+// ends keeps the place and the cause of an error that has passed through many includes.
+func ends(text string) string {
+	if len(text) <= 1200 {
+		return text
+	}
+	return strings.ToValidUTF8(text[:500]+" … "+text[len(text)-500:], "")
+}
+
+// firstLines keeps an error of many lines readable.
+func firstLines(text string, n int) string {
+	lines := strings.SplitN(text, "\n", n+1)
+	return strings.Join(lines[:min(n, len(lines))], "\n")
+}

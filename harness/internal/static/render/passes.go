@@ -1,0 +1,180 @@
+package render
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/releaseutil"
+	"sigs.k8s.io/yaml"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+)
+
+// renderer works in the child. It parses each distinct document once.
+type renderer struct {
+	Request
+	result *Result
+	known  map[string]int // place in result.Contents, by text
+
+}
+
+func renderAll(r Request) (*Result, error) {
+	p := &renderer{Request: r, result: &Result{}, known: map[string]int{}}
+	result := p.result
+	if r.Previous != nil {
+		previous, err := p.open(r.Previous, r.PreviousValues)
+		if err == nil {
+			result.Previous, err = previous.render(false, nil)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the previous chart: %w", err)
+		}
+	}
+	chart, err := p.open(r.Chart, r.Values)
+	if err != nil {
+		return nil, err
+	}
+	if result.Install, err = chart.render(false, nil); err != nil {
+		return nil, err
+	}
+	result.Name, result.Upgrade = chart.name, result.Install
+	if r.Chart.Manifests != nil {
+		p.unchecked("regenerated-secret: it takes the chart, to render it twice")
+	}
+	if chart.varies {
+		p.renderUpgrade(chart)
+	}
+	return result, nil
+}
+
+func (p *renderer) renderUpgrade(chart *opened) {
+	result, cluster := p.result, p.result.Install
+	if p.Previous != nil {
+		cluster = result.Previous
+	}
+	upgrade, err := chart.render(true, cluster)
+	if err == nil && !slices.Equal(upgrade, result.Install) {
+		result.Upgrade = upgrade
+		if p.Previous != nil {
+			cluster = upgrade // a Secret that is new in this revision is random once, and rightly
+			upgrade, err = chart.render(true, cluster)
+		}
+		result.Again = upgrade
+		if err == nil && p.Previous == nil {
+			result.Again, err = chart.render(true, cluster)
+		}
+	}
+	if err != nil {
+		result.Again = nil
+		p.unchecked("what the chart renders on upgrade, which failed: " + err.Error())
+	}
+}
+
+func (p *renderer) unchecked(what string) {
+	if !slices.Contains(p.result.Unchecked, what) {
+		p.result.Unchecked = append(p.result.Unchecked, what)
+	}
+}
+
+// opened is a chart or a stream of manifests, ready to render.
+type opened struct {
+	name   string
+	varies bool // an upgrade may render something else than an install
+	render func(upgrade bool, cluster []Document) ([]Document, error)
+}
+
+func (p *renderer) open(source *Source, values chartfile.Values) (*opened, error) {
+	if source.Manifests == nil {
+		return p.openChart(source, values)
+	}
+	return &opened{render: func(bool, []Document) ([]Document, error) { return p.stream(source.Manifests) }}, nil
+}
+
+// stream reads manifests, such as the output of `helm template`, whose comments name the templates.
+func (p *renderer) stream(manifests []byte) ([]Document, error) {
+	read, err := kube.Documents(manifests)
+	if err != nil {
+		return nil, err
+	}
+	if len(read) == 0 {
+		return nil, errors.New("the input holds no manifest; did the command before the pipe fail?")
+	}
+	documents := make([]Document, len(read))
+	for i, d := range read {
+		isCRD := inCRDs.MatchString(d.Source) && !strings.Contains(d.Source, "/templates/")
+		documents[i] = Document{Template: d.Source, Line: d.Line, InCRDs: isCRD, Content: p.keep(string(d.JSON), d.JSON)}
+	}
+	return documents, nil
+}
+
+var inCRDs = regexp.MustCompile(`(^|/)crds/`)
+
+// split cuts a file into documents as Helm does.
+func split(file string) []string {
+	parts := releaseutil.SplitManifests(file)
+	documents := make([]string, len(parts))
+	for i := range documents {
+		documents[i] = parts[fmt.Sprintf("manifest-%d", i)]
+	}
+	return documents
+}
+
+// files turns rendered files into documents, in the order of their names.
+func (p *renderer) files(documents []Document, files map[string]string, crds bool) ([]Document, error) {
+	size := 0
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if strings.HasSuffix(name, "NOTES.txt") || strings.HasPrefix(path.Base(name), "_") {
+			continue
+		}
+		size += len(files[name])
+		if size > kube.MaxManifestBytes {
+			return nil, fmt.Errorf("the manifests are %w", plain.TooLarge(kube.MaxManifestBytes))
+		}
+		contents := split(files[name])
+		if len(documents)+len(contents) > kube.MaxObjects {
+			return nil, kube.ErrTooManyObjects
+		}
+		for _, content := range contents {
+			var err error
+			if documents, err = p.add(documents, Document{Template: name, InCRDs: crds}, content); err != nil {
+				return nil, fmt.Errorf("%s renders bad YAML: %w; `helm template --debug` shows it", name, err)
+			}
+		}
+	}
+	return documents, nil
+}
+
+// add leaves out a document that holds only comments.
+func (p *renderer) add(documents []Document, d Document, text string) ([]Document, error) {
+	if place, known := p.known[text]; known {
+		d.Content = place
+		return append(documents, d), nil
+	}
+	data, err := yaml.YAMLToJSON([]byte(text))
+	switch {
+	case err != nil:
+		return nil, err
+	case string(data) == "null":
+		return documents, nil
+	case data[0] != '{':
+		return nil, kube.ErrNoMapping
+	}
+	d.Content = p.keep(text, data)
+	return append(documents, d), nil
+}
+
+// keep returns the place of a document's JSON in the result, where it is once for each distinct text.
+func (p *renderer) keep(text string, data json.RawMessage) int {
+	if _, known := p.known[text]; !known {
+		p.known[text], p.result.Contents = len(p.result.Contents), append(p.result.Contents, data)
+	}
+	return p.known[text]
+}

@@ -1,0 +1,139 @@
+// Package rule finds pitfalls in a planned release. Rules are pure functions, and each has a live scenario.
+package rule
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/static/deployer"
+	"github.com/helm-shoal/shoal/harness/internal/static/plan"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+)
+
+// Input is one chart under one deployer. It is all that a rule sees.
+type Input struct {
+	Deployer         deployer.Deployer
+	Install, Upgrade *plan.Release
+	Again            *plan.Release     // Upgrade once more; nil if it cannot differ
+	Previous         *plan.Release     // nil without --from
+	Cluster          *capacity.Cluster // nil if its capacity is unknown
+}
+
+// Hit is one place where a rule applies.
+type Hit struct {
+	Rule     *Rule
+	Severity finding.Severity
+	Object   *plan.Object
+	Message  string
+	Remedy   string
+
+	// What a proof needs to know.
+	Others  []*plan.Object // what the object needs or collides with
+	Need    plan.Need      // the first thing that stops its pods
+	Event   string         // the hook's event
+	Refusal string         // text of the API server's error
+	Guessed bool           // it rests on what a container is thought to do
+}
+
+// Rule is one kind of pitfall.
+type Rule struct {
+	Name     finding.Rule
+	Scenario string
+	Summary  string
+	Remedy   string // with its cost
+
+	NeedsPrevious, NeedsCluster bool
+	find                        func(*pass)
+}
+
+// All lists the rules.
+var All = []*Rule{
+	&lateDependency, &hookNeedsResource, &unmanagedDependency, &postHookDeadlock, &syncedSecretNeverMounted,
+	&crdWithResource, &crdNotUpgraded, &immutableField, &deletedOnUpgrade, &regeneratedSecret, &staleConfig,
+	&webhookNotReady, &misleadingWait, &jobNotAwaited, &insufficientCapacity, &rolloutCannotSurge,
+}
+
+// Result is what the rules made of one input.
+type Result struct {
+	Hits []Hit
+	// Unchecked is what could not be judged in this chart, and Wanted what further flags would let be judged in any.
+	Unchecked, Wanted []string
+}
+
+// pass is one rule going over one input.
+type pass struct {
+	Input
+	Result
+	rule *Rule
+	used map[plan.ID]bool // by ordinary workloads after the upgrade; filled when first asked
+}
+
+const wantsPrevious = ": give the previous chart with --from"
+
+// Run applies every rule that the input has enough for.
+func Run(in Input) Result {
+	p := &pass{Input: in, Result: Result{Unchecked: slices.Clone(in.Install.Unchecked)}}
+	var lackPrevious, lackCluster []finding.Rule
+	for _, p.rule = range All {
+		switch {
+		case p.rule.NeedsPrevious && in.Previous == nil:
+			lackPrevious = append(lackPrevious, p.rule.Name)
+		case p.rule.NeedsCluster && in.Cluster == nil:
+			lackCluster = append(lackCluster, p.rule.Name)
+		default:
+			p.rule.find(p)
+		}
+	}
+	if len(lackPrevious) > 0 {
+		p.Wanted = append(p.Wanted, plain.List(lackPrevious)+wantsPrevious)
+	}
+	if len(lackCluster) > 0 {
+		p.Wanted = append(p.Wanted, plain.List(lackCluster)+": give --free-cpu, --free-memory or --kubeconfig")
+	}
+	return p.Result
+}
+
+// hit records a finding, and returns it for more detail. The pointer is good until the next call.
+func (p *pass) hit(severity finding.Severity, o *plan.Object, format string, args ...any) *Hit {
+	message := fmt.Sprintf(format, args...)
+	p.Hits = append(p.Hits, Hit{Rule: p.rule, Severity: severity, Object: o, Message: message, Remedy: p.rule.Remedy})
+	return &p.Hits[len(p.Hits)-1]
+}
+
+// skip records something that could not be judged.
+func (p *pass) skip(format string, args ...any) {
+	p.Unchecked = append(p.Unchecked, fmt.Sprintf(format, args...))
+}
+
+func longLived(o *plan.Object) bool {
+	return o.PodTemplate() != nil && !o.Awaited()
+}
+
+func where(objects []*plan.Object, keep func(*plan.Object) bool) []*plan.Object {
+	var kept []*plan.Object
+	for _, o := range objects {
+		if keep(o) {
+			kept = append(kept, o)
+		}
+	}
+	return kept
+}
+
+func ofKind(objects []*plan.Object, kinds ...string) []*plan.Object {
+	return where(objects, func(o *plan.Object) bool { return slices.Contains(kinds, o.Kind) })
+}
+
+// blockers gives the object behind each requirement for which blocker finds one, and the first such requirement.
+func blockers(o *plan.Object, blocker func(plan.Need) *plan.Object) (others []*plan.Object, first plan.Need) {
+	for _, need := range o.Required() {
+		if other := blocker(need); other != nil && !slices.Contains(others, other) {
+			if len(others) == 0 {
+				first = need
+			}
+			others = append(others, other)
+		}
+	}
+	return others, first
+}
