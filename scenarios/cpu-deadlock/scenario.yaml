@@ -7,9 +7,11 @@ story: >-
   node that has 14m free of 1900m. The requests are lowered to 250m in Git, and nothing changes. Deleting the
   release, so that Flux installs it again, gets it running.
 cause: >-
-  There are two causes. While the install waits, the release is pending-install and Flux starts nothing else on it,
-  so the commit is ignored until the timeout. The upgrade that follows is a rolling update, which starts a new pod
-  before it stops the old one. The old pod holds the CPU that the new one needs, so that one never ends.
+  There are two causes. While the install waits, the release is pending-install and Flux starts nothing else on it, so
+  the commit is ignored until the timeout. The upgrade that follows is a rolling update, which starts a new pod before
+  it stops the old one. The old pod holds the CPU that the new one needs, so the upgrade can never finish. The
+  scenario shortens Flux's timeouts, which are 5 minutes by default, to seconds: the 50 s and 5 s in the timeline
+  would each be 5 minutes with the defaults.
 labels: [incident, capacity]
 rules: [insufficient-capacity, rollout-cannot-surge]
 charts: ../../charts/cpu-deadlock
@@ -19,7 +21,7 @@ freeCPU: 314m
 variants:
   - name: naive
     role: naive
-    summary: 300m + 300m under Flux, then 100m + 150m committed during the install
+    summary: Flux installs pods that request 300m + 300m CPU, and 100m + 150m is committed during the install
     addons: [flux]
     steps:
       # The second commit must arrive during the install, which on a busy host takes much of that time.
@@ -40,7 +42,7 @@ variants:
 
   - name: helm-lock
     role: attempt
-    summary: Plain Helm, with the upgrade sent during the install
+    summary: Plain Helm without Flux, where an upgrade sent during the install is refused
     differs:
       note: At the timeout Helm 3 says only "context deadline exceeded". Helm 4 also names the Deployment that is not ready.
     steps:
@@ -55,7 +57,7 @@ variants:
 
   - name: cancel-gate
     role: attempt
-    summary: Flux's CancelHealthCheckOnNewRevision ends the wait at once, but the upgrade still cannot surge
+    summary: Flux's feature gate CancelHealthCheckOnNewRevision ends the wait at once, but new pods have no room
     addons: [flux-cancel]
     steps:
       - commit: {chart: naive, timeout: 30m}
@@ -69,7 +71,7 @@ variants:
 
   - name: preflight
     role: control
-    summary: shoal check refuses the install with the arithmetic, and nothing is created
+    summary: shoal check compares the CPU requests with what is free and refuses the install, so nothing is created
     steps:
       - install: {chart: naive, preflight: true}
       - expect: {helm: refused, text: 600m*314m, within: 1s}
@@ -79,7 +81,7 @@ variants:
 
   - name: plain-helm
     role: control
-    summary: The smaller charts fit without Flux too
+    summary: The charts with the lower CPU requests fit without Flux too
     steps:
       - install: {chart: right-sized}
       - upgrade: {chart: no-surge}
@@ -89,6 +91,7 @@ variants:
   - name: delete-release
     role: fix
     summary: Delete the stuck HelmRelease, and Flux creates it again from Git
+    tradeoff: The deletion has to wait for the timeout of the install or upgrade that is running.
     addons: [flux]
     steps:
       - commit: {chart: naive, timeout: 5s}
@@ -127,7 +130,7 @@ variants:
 
   - name: right-sized
     role: fix
-    summary: 100m + 150m from the start
+    summary: The pods request 100m + 150m CPU from the start, which fits the node
     addons: [flux]
     steps:
       - commit: {}
@@ -147,7 +150,10 @@ variants:
   - name: no-surge
     role: fix
     recommended: true
-    summary: 100m + 150m with maxSurge 0, so that the old pod goes first and nothing has to be deleted
+    summary: Requests of 100m + 150m CPU with maxSurge 0, so that the old pod goes first and the release can stay
+    tradeoff: >-
+      On a release that is stuck already, the commit takes effect only after the running install or upgrade has timed
+      out.
     addons: [flux]
     steps:
       - commit: {chart: naive, timeout: 5s}

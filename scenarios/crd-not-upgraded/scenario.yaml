@@ -3,8 +3,9 @@ formatVersion: 1
 name: crd-not-upgraded
 title: An upgrade leaves the CRD in crds/ as it was, and a new field is lost or refused
 story: >-
-  Version 2 of a chart adds the field colour to its CRD, and sets it on a Lamp. A new install works. An upgrade
-  with Helm 3 reports success, and the Lamp has no colour. With Helm 4 it fails: "field not declared in schema".
+  Version 2 of a chart adds the field colour to its CRD, and sets it on a custom resource of that kind, a Lamp. A new
+  install works. An upgrade with Helm 3 reports success, and the Lamp has no colour. With Helm 4 it fails: "field not
+  declared in schema".
 cause: >-
   Helm sends the files in crds/ on install only. After an upgrade the API server still has the old schema. It drops
   the unknown field from Helm 3's patch, and refuses Helm 4's server-side apply.
@@ -43,6 +44,9 @@ variants:
   - name: upgrade-job
     role: fix
     summary: A hook Job applies the files in crds/ before each install and upgrade
+    tradeoff: >-
+      Every install and upgrade runs a pod, which needs a kubectl image and a cluster-wide right to change the CRD. If
+      Helm 3 has already dropped a field, first roll the application back to a revision that lacks the field.
     steps:
       - install: {}
       - upgrade: {chart: upgrade-job-v2}
@@ -66,6 +70,10 @@ variants:
     role: fix
     recommended: true
     summary: The CRD is a template in a release of its own, upgraded first
+    tradeoff: >-
+      There are two releases to install and upgrade in order. To move a naive release over, install the CRD's release
+      with --take-ownership (and --force-conflicts under Helm 4), then upgrade the application; if Helm 3 has already
+      dropped a field, first roll the application back to a revision that lacks the field.
     steps:
       - install: {release: crds, chart: split-crds, wait: true}
       - install: {}

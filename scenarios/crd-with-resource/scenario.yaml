@@ -15,7 +15,7 @@ charts: ../../charts/crd-with-resource
 variants:
   - name: naive
     role: naive
-    summary: The CRD and the Sprocket are both in templates/
+    summary: The CRD and its custom resource, a Sprocket, are both in templates/
     steps:
       - install: {}
       - symptom:
@@ -30,6 +30,7 @@ variants:
   - name: crds-folder
     role: fix
     summary: The CRD is in crds/, which Helm installs before it looks at templates/
+    tradeoff: Upgrades never update a CRD that is in crds/.
     steps:
       - install: {}
       - &small {expect: {read: present, of: Sprocket/example, field: .spec.size, equals: small}}
@@ -49,6 +50,10 @@ variants:
     role: fix
     recommended: true
     summary: The CRD is in a release of its own, installed first
+    tradeoff: >-
+      There are two releases to install in order. To move a naive release over, install the CRD's release with
+      --take-ownership (and --force-conflicts under Helm 4) before upgrading the application, so that the CRD has
+      helm.sh/resource-policy: keep by the time the old release lets go of it.
     steps:
       - install: {release: crds, chart: split-crds, wait: true}
       - install: {}

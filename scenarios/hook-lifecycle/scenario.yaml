@@ -28,7 +28,7 @@ variants:
 
   - name: pre-upgrade
     role: attempt
-    summary: They are pre-upgrade hooks too, so each upgrade replaces the account under the running pod
+    summary: Both are pre-upgrade hooks too, so each upgrade replaces the ServiceAccount under the running pod
     steps:
       - install: {}
       - &signed-in
@@ -46,7 +46,7 @@ variants:
   - name: ordinary
     role: fix
     recommended: true
-    summary: Both are ordinary objects, which Helm sends before the Deployment anyway
+    summary: The ConfigMap and the ServiceAccount are not hooks, and Helm sends them before the Deployment anyway
     steps:
       - install: {}
       - &one {expect: {log: "message: one"}}

@@ -54,6 +54,7 @@ variants:
     role: fix
     recommended: true
     summary: The Job has a ServiceAccount of its own, a hook with a lower weight
+    tradeoff: The Job's ServiceAccount is a second object, under another name, to keep in step with the application's.
     steps:
       - install: {}
       - &migrated {expect: {state: Complete, of: Job/migrate}}

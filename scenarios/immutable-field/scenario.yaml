@@ -32,7 +32,11 @@ variants:
   - name: stable
     role: fix
     recommended: true
-    summary: The selector has only labels that never change, and the Job's name has the revision
+    summary: The selector has only labels that never change, and the Job's name includes the release's revision
+    tradeoff: >-
+      A rollback runs the earlier revision's Job again. Taking the version out of the selector is also a change that
+      Kubernetes refuses, so to move a naive release over, delete its Deployment with kubectl delete --cascade=orphan,
+      which keeps the pod running, and then upgrade.
     steps:
       - install: {}
       - &upgrade {upgrade: {chart: stable-v2}}

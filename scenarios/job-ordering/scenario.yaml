@@ -63,7 +63,11 @@ variants:
 
   - name: split
     role: fix
-    summary: Secret, ConfigMap and Service in a first release; then the Deployment, with the Job as a hook
+    summary: Secret, ConfigMap and Service in a first release; the Deployment in a second, with the Job as its hook
+    tradeoff: >-
+      There are two releases to install in order. To move a naive release over, install the first release with
+      --take-ownership (and --force-conflicts under Helm 4) and --set adopting=true, which marks its objects to be
+      kept, then upgrade the application, then upgrade the first release without that value.
     noHold: true
     steps:
       - *slow
@@ -98,7 +102,8 @@ variants:
   - name: init-container
     role: fix
     recommended: true
-    summary: One chart with every object managed; an init container waits for the schema
+    summary: One chart with no hooks, in which an init container waits for the table that the Job creates
+    tradeoff: The init container's check runs at every start of a pod, and the Job runs again at every upgrade.
     steps:
       - install: {}
       - expect: {log: waiting for the table orders, of: Deployment/app}

@@ -5,12 +5,14 @@ title: Grafana's OAuth secret moves from Helm's values to Azure Key Vault
 story: >-
   Grafana signs users in with Azure AD, and its OAuth client secret is a value of the monitoring chart. Everything
   works, until someone notices who else can read that value. It is to move into Azure Key Vault, and that move has a
-  trap of its own, which `shoal demo keyvault-secrets/env-without-mount` shows: a pod that reads the synced Secret
-  never starts. The driver and its provider are real here; the vault is an emulator, and Grafana is a stand-in.
+  trap of its own, which `shoal demo keyvault-secrets/env-without-mount` shows: a pod that reads a Secret synced from
+  the vault, but mounts no volume, never starts. The Secrets Store CSI driver and its Azure provider are real here;
+  the vault is an emulator, and Grafana is a stand-in.
 cause: >-
   Helm stores every revision's values and manifests in a Secret, gzipped and in base64, so whoever may read Secrets in
   the namespace can read the value, in old revisions too. With the CSI driver the value never passes through Helm. But
-  the driver fetches it, and syncs a Secret from it, only while some pod mounts the class.
+  the driver fetches it, and syncs a Secret from it, only while some pod mounts a volume that names the
+  SecretProviderClass.
 labels: [catalogue, secrets]
 rules: [synced-secret-never-mounted]
 charts: ../../charts/keyvault-secrets
@@ -30,7 +32,7 @@ variants:
 
   - name: env-without-mount
     role: attempt
-    summary: The pod reads a Secret that secretObjects is to sync, but mounts no volume
+    summary: The pod reads a Secret that the driver is to sync from the vault (secretObjects), but mounts no volume
     steps:
       - *store
       - install: {values: [application.yaml]}
@@ -48,7 +50,7 @@ variants:
 
   - name: wrong-credentials
     role: attempt
-    summary: The keyvault chart with a wrong secret for the service principal, which is not the mount race
+    summary: The driver has a wrong secret for the service principal that reads the vault, so the mount fails
     steps:
       - *store
       - apply: {file: wrong-credentials.yaml}
@@ -64,7 +66,12 @@ variants:
   - name: keyvault
     role: fix
     recommended: true
-    summary: The pod reads the secret from a read-only mount, whose class is in an earlier release
+    summary: The pod reads the secret from a read-only mount, whose SecretProviderClass is in an earlier release
+    tradeoff: >-
+      There are two releases, of which the SecretProviderClass's goes first, and the Secret of the service principal
+      that reads the vault must be made outside the chart. The mounted file follows a rotation only if the driver has
+      enableSecretRotation on, and a real Grafana, which was not run here, reads the file once and so also needs a
+      restart.
     steps:
       - *store
       - *class

@@ -24,7 +24,7 @@ hold:
 variants:
   - name: naive
     role: naive
-    summary: The class is an ordinary object of the chart
+    summary: The SecretProviderClass is an ordinary object of the chart
     steps:
       - install: {}
       - symptom: &class-not-found
@@ -57,7 +57,7 @@ variants:
 
   - name: kubectl
     role: control
-    summary: The same manifests without Helm, class first
+    summary: The same manifests through kubectl apply, with the SecretProviderClass first
     steps:
       - apply: {chart: naive, first: [SecretProviderClass]}
       - *first-reads
@@ -66,7 +66,7 @@ variants:
 
   - name: hook
     role: fix
-    summary: The class is a pre-install hook
+    summary: The SecretProviderClass is a pre-install hook
     steps:
       - install: {}
       - *first-reads
@@ -98,7 +98,12 @@ variants:
   - name: split
     role: fix
     recommended: true
-    summary: The class is in a release of its own, installed first
+    summary: The SecretProviderClass is in a release of its own, installed first
+    tradeoff: >-
+      There are two releases, and the class's must be upgraded and rolled back first. To move a naive release over,
+      install the class's release with --take-ownership (and --force-conflicts under Helm 4) and --set adopting=true,
+      which marks the class to be kept, then upgrade the application, then upgrade the class's release without that
+      value.
     steps:
       - install: {release: class, chart: split-class}
       - install: {}

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../docs/scenario.schema.json
 formatVersion: 1
 name: moved-into-hook
-title: A claim becomes a hook, and the upgrade deletes it with its data
+title: A PersistentVolumeClaim becomes a hook, and the upgrade deletes it with its data
 story: >-
   Version 2 of a chart marks its PersistentVolumeClaim as a pre-install hook, to have it created earlier. The upgrade
   succeeds and the application goes on serving. When its pod is next replaced, the new one finds no claim. A rollback
@@ -34,7 +34,7 @@ variants:
 
   - name: keep-too-late
     role: attempt
-    summary: The keep policy comes in the same version as the hook, so it never reaches the live claim
+    summary: The claim gets helm.sh/resource-policy keep in the same version as the hook, too late for the live claim
     steps:
       - *installed
       - *write
@@ -56,7 +56,10 @@ variants:
   - name: keep
     role: fix
     recommended: true
-    summary: The claim stays ordinary and has the keep policy, so it outlives even an upgrade to the harmful version
+    summary: The claim stays ordinary and has helm.sh/resource-policy keep, so it outlives even an upgrade to version 2
+    tradeoff: >-
+      An installed release needs an upgrade of its own to gain the policy, before any version that makes the claim a
+      hook or drops it, and no user may skip that upgrade.
     steps:
       - install: {}
       - *write

@@ -14,7 +14,7 @@ charts: ../../charts/pending-release
 variants:
   - name: naive
     role: naive
-    summary: The client is killed during an upgrade, and the upgrade is tried again
+    summary: Helm is killed during an upgrade, and the upgrade is tried again
     steps:
       - &install {install: {chart: naive}}
       - &rolled-out {expect: {read: ready, of: Deployment/app}}
@@ -54,6 +54,10 @@ variants:
     role: fix
     recommended: true
     summary: Roll back to the last deployed revision, then upgrade
+    tradeoff: >-
+      You must first make sure that no Helm is still at work, since a running upgrade has the same status as a dead
+      one. The rollback removes what the killed revision added, and the application goes back to the old version until
+      the next upgrade.
     steps:
       - *install
       - *rolled-out

@@ -38,6 +38,9 @@ variants:
     role: fix
     recommended: true
     summary: The Job is an ordinary object, so it is sent before Helm starts to wait
+    tradeoff: >-
+      The finished Job stays until uninstall, and a change to its pod template needs a new name for the Job. Helm
+      waits for the Job itself only if you pass --wait-for-jobs with --wait.
     steps:
       - install: {wait: true, waitForJobs: true}
       - *issued

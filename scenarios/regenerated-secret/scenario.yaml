@@ -16,7 +16,7 @@ secrets: [password]
 variants:
   - name: naive
     role: naive
-    summary: The password is randAlphaNum, with no guard
+    summary: The template calls randAlphaNum for the password every time it is rendered
     steps:
       - install: {}
       - &one {expect: {log: version one logged in, of: Deployment/app}}
@@ -28,7 +28,7 @@ variants:
 
   - name: lookup-offline
     role: attempt
-    summary: The lookup chart through helm template and kubectl apply, where lookup finds nothing
+    summary: A chart that reuses the password with lookup goes through helm template, where lookup finds nothing
     steps:
       - apply: {chart: lookup}
       - *one
@@ -39,7 +39,11 @@ variants:
   - name: lookup
     role: fix
     recommended: true
-    summary: The template reuses the live Secret's password, and generates one only if there is none
+    summary: The template reuses the live Secret's password with lookup, and generates one only if there is none
+    tradeoff: >-
+      It works only where Helm renders against the cluster, so not under helm template. If an upgrade has replaced the
+      password already, lookup keeps the wrong one, and the first is in revision 1's manifest only for as long as Helm
+      keeps that revision (ten are kept by default).
     steps:
       - install: {}
       - *one
@@ -58,6 +62,7 @@ variants:
   - name: existing-secret
     role: fix
     summary: The Secret is made outside the chart, which only names it
+    tradeoff: Something other than the chart must make the Secret.
     steps:
       - apply: {file: secret.yaml}
       - install: {}

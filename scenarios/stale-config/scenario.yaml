@@ -31,6 +31,9 @@ variants:
     role: fix
     recommended: true
     summary: An annotation of the pod template holds a checksum of the ConfigMap
+    tradeoff: >-
+      Moving a naive release over replaces its pods once. The checksum covers only what the chart renders, so it
+      cannot notice a ConfigMap or Secret that is changed outside Helm.
     steps:
       - install: {}
       - *one

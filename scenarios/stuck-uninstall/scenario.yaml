@@ -3,8 +3,9 @@ formatVersion: 1
 name: stuck-uninstall
 title: Uninstall removes the operator before the object that needs it to finish deleting
 story: >-
-  A chart has an operator and a Kettle, on which the operator puts a finalizer. After helm uninstall the Kettle is
-  still there, and never goes. With --wait, Helm times out. Installed again, the release is deployed and has no Kettle.
+  A chart has an operator and a custom resource, a Kettle, on which the operator puts a finalizer. After helm
+  uninstall the Kettle is still there, and never goes. With --wait, Helm times out. Installed again, the release is
+  deployed and has no Kettle.
 cause: >-
   Helm deletes in a fixed order of kinds, and kinds that it does not know go last. The operator's Deployment and its
   permissions are deleted before the Kettle, so nothing is left to remove the finalizer.
@@ -37,6 +38,9 @@ variants:
     role: fix
     recommended: true
     summary: A pre-delete hook deletes the Kettle, and waits, while the operator still runs
+    tradeoff: >-
+      The hook needs a kubectl image and a Role, and it fails the uninstall if the operator is not working. Helm runs
+      the hooks of the stored revision, so a naive release must be upgraded to this chart before it is uninstalled.
     steps:
       - install: {}
       - *finalizer

@@ -4,11 +4,12 @@ name: wait-misleads
 title: Helm's --wait passes with no ready pod, or times out with every pod ready
 story: >-
   A broken version of a one-replica application is rolled out with --wait. Helm 3 reports success while no pod is
-  ready. With a sound version and persistence switched on, --wait times out under both majors while the application
-  is serving.
+  ready. With a sound version and a PersistentVolumeClaim that no pod mounts, --wait times out under both Helm 3 and 4
+  while the application is serving.
 cause: >-
-  Helm 3 counts a Deployment as ready with replicas minus maxUnavailable ready pods, which here is none. Both majors
-  wait for every claim to be bound, and a class with WaitForFirstConsumer binds a claim only when a pod uses it.
+  Helm 3 counts a Deployment as ready once replicas minus maxUnavailable pods are ready, which here is 1 - 1 = 0. Both
+  Helm 3 and 4 wait for every claim to be bound, and a StorageClass with WaitForFirstConsumer binds a claim only when
+  a pod uses it.
 labels: [catalogue, wait]
 rules: [misleading-wait]
 charts: ../../charts/wait-misleads
@@ -35,7 +36,7 @@ variants:
 
   - name: unused-claim
     role: naive
-    summary: The naive chart with its claim switched on, which no pod mounts
+    summary: The naive chart with its PersistentVolumeClaim switched on, which no pod mounts
     differs:
       note: At the timeout Helm 3 names no object. Helm 4 names the claim.
     steps:
@@ -53,7 +54,10 @@ variants:
   - name: truthful
     role: fix
     recommended: true
-    summary: maxUnavailable is 0, and the pod mounts the claim
+    summary: maxUnavailable is 0, and the pod mounts the PersistentVolumeClaim
+    tradeoff: >-
+      The old and the new pod share the volume during a rollout, which was run on one node only. Moving a naive
+      release over replaces its pod.
     steps:
       - install: {set: {persistence: true}, wait: true, timeout: 5m}
       - &bound {expect: {read: ready, of: PersistentVolumeClaim/data, within: 1s}}

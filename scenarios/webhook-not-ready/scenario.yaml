@@ -21,7 +21,7 @@ hold:
 variants:
   - name: naive
     role: naive
-    summary: The webhook matches a Widget of the same release
+    summary: The webhook matches a custom resource of the same release, a Widget
     steps:
       - &no-pods {apply: {file: no-pods.yaml}, forcing: true}
       - &in-force {require: {read: present, of: ResourceQuota/no-pods, field: .status.hard.pods, equals: "0"}, forcing: true}
@@ -34,7 +34,7 @@ variants:
 
   - name: gadget
     role: attempt
-    summary: The kind is called Gadget, which comes before ValidatingWebhookConfiguration in the alphabet
+    summary: The custom resource is a Gadget, a kind that comes before ValidatingWebhookConfiguration in the alphabet
     differs:
       worksOn: 3
       note: Helm 3 sorts webhook configurations among the custom resources by the alphabet; Helm 4 puts them first.
@@ -54,6 +54,9 @@ variants:
     role: fix
     recommended: true
     summary: The chart's own Widget has a label that the webhook's objectSelector leaves out
+    tradeoff: >-
+      Any other resource that is given the label also goes unvalidated. After a failed naive install, wait until the
+      webhook is serving before you upgrade to this chart.
     steps:
       - *no-pods
       - *in-force
