@@ -82,6 +82,7 @@ Exit codes: 0 as expected, 1 a regression or a finding, 2 bad usage or input,
 	}
 	root.AddCommand(
 		newRun(), newHold(), newList(), newReport(), newOrder(), newCheck(), newCapacity(), newProve(), newDemo(),
+		newLesson(), newExport(), newSite(),
 		newUp(), newDown(), newImages(), newDoctor(), newSchema(), newVersion(),
 	)
 	root.InitDefaultCompletionCmd()

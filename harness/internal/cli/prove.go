@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
-	"github.com/helm-shoal/shoal/harness/internal/present/report"
+	"github.com/helm-shoal/shoal/harness/internal/present/page"
 	"github.com/helm-shoal/shoal/harness/internal/static/check"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
 	"github.com/helm-shoal/shoal/harness/internal/sys/patience"
@@ -67,7 +67,7 @@ func (c *proveCommand) run(cmd *cobra.Command, args []string) (err error) {
 		return check.About(args[0], err)
 	}
 
-	c.Lab.Log, c.Reports = logOf(cmd), report.WriteFiles
+	c.Lab.Log, c.Reports = logOf(cmd), page.WriteFiles
 	saved, observations, err := prover.Run(cmd.Context(), c.Run)
 	if err != nil {
 		return err

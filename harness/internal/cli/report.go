@@ -1,108 +1,102 @@
 package cli
 
 import (
-	"errors"
+	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/results"
+	"github.com/helm-shoal/shoal/harness/internal/present/page"
 	"github.com/helm-shoal/shoal/harness/internal/present/report"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
+	"github.com/helm-shoal/shoal/harness/internal/sys/patience"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
+type reportCommand struct {
+	against, out string
+	strict       bool
+	output       *choice
+}
+
 func newReport() *cobra.Command {
+	c := &reportCommand{}
 	cmd := &cobra.Command{
 		Use:   "report DIR...",
 		Short: "Render a saved run again, merge several, or compare two",
 		Long: `Render a saved run again. Several folders, such as shards or runs on different versions of Kubernetes,
 are merged into one. The exit code is the run's own, or 3 if that was interrupted.`,
 		Example: `  shoal report results/latest -o markdown
-  shoal report shard-1 shard-2 --out results/merged
+  shoal report shard-1 shard-2 --out results/merged --against results/last-night
   shoal report results/latest --against results/reference`,
 		Args: cobra.MinimumNArgs(1),
+		RunE: c.run,
 	}
-	against := cmd.Flags().String("against", "", "name each verdict that differs from the run in this `folder`")
-	strict := cmd.Flags().Bool("fail-on-change", false, "with --against, exit 1 if a verdict changed or a result is missing")
-	out := cmd.Flags().String("out", "", "also save the merged run, with all its reports, in this `folder`")
-	output := addOutput(cmd, "markdown", "junit", "html")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *strict && *against == "" {
-			return exit.Inputf("--fail-on-change needs --against")
-		}
-		if *against != "" && (output.value == "junit" || output.value == "html") {
-			return exit.Inputf("a comparison comes as text, json or markdown")
-		}
-		runs, problems := make([]*results.Run, len(args)), make([]error, len(args))
-		for i, dir := range args {
-			runs[i], problems[i] = results.Load(dir)
-		}
-		if err := errors.Join(problems...); err != nil {
-			return err
-		}
-		run, err := results.Merge(runs...)
-		var comparison report.Comparison
-		if err == nil && *against != "" {
-			// This comes first, since --out may replace the other run.
-			comparison, err = compare(*against, run)
-		}
-		if err == nil && *out != "" {
-			run, err = saveRun(cmd, run, *out)
-		}
-		if err == nil && *against != "" {
-			err = writeComparison(cmd, comparison, output.value)
-		} else if err == nil {
-			err = writeRun(cmd, run, output.value)
-		}
-		if err != nil {
-			return err
-		}
-		if run.Interrupted && run.ExitCode() == exit.Interrupted {
-			return status(exit.Environment) // this command was not interrupted, but the answer is unknown
-		}
-		if *strict && comparison.Differs() && run.ExitCode() == exit.OK {
-			return status(exit.Regression)
-		}
-		return status(run.ExitCode())
-	}
+	flags := cmd.Flags()
+	flags.StringVar(&c.against, "against", "", "name each verdict that differs from the run in this `folder`, on the page too")
+	flags.BoolVar(&c.strict, "fail-on-change", false, "with --against, exit 1 if a verdict changed or a result is missing")
+	flags.StringVar(&c.out, "out", "", "also save the merged run, with all its reports, in this `folder`")
+	c.output = addOutput(cmd, "markdown", "junit", "html")
 	return cmd
 }
 
-func writeRun(cmd *cobra.Command, run *results.Run, format string) error {
-	switch w := cmd.OutOrStdout(); format {
-	case "json":
-		return plain.WriteJSON(w, run)
-	case "markdown":
-		return report.Markdown(w, run)
-	case "junit":
-		return report.JUnit(w, run)
-	case "html":
-		return report.HTML(w, run)
-	default:
-		return report.Text(w, run, width())
+func (c *reportCommand) run(cmd *cobra.Command, args []string) error {
+	if c.strict && c.against == "" {
+		return exit.Inputf("--fail-on-change needs --against")
 	}
-}
-
-func compare(against string, run *results.Run) (report.Comparison, error) {
-	before, err := results.Load(against)
+	if c.against != "" && c.output.value == "junit" {
+		return exit.Inputf("a comparison comes as text, json, markdown or html")
+	}
+	// The comparison comes first, since --out may replace the other run.
+	r, err := patience.Abandon(cmd.Context(), func() (page.Report, error) { return c.load(args) })
+	if err == nil && c.out != "" {
+		r.Run, err = c.save(cmd, r)
+	}
+	if err == nil {
+		err = interruptible(func(cmd *cobra.Command, _ []string) error { return c.write(cmd.OutOrStdout(), r) })(cmd, args)
+	}
 	if err != nil {
-		return report.Comparison{}, err
+		return err
 	}
-	return report.Compare(before, run), nil
+	return status(report.ExitCode(r.Run, c.strict && r.Changes.Differs()))
 }
 
-func writeComparison(cmd *cobra.Command, comparison report.Comparison, format string) error {
-	switch format {
-	case "json":
-		return plain.WriteJSON(cmd.OutOrStdout(), comparison)
-	case "markdown":
-		return comparison.Markdown(cmd.OutOrStdout())
-	default:
-		return comparison.Text(cmd.OutOrStdout(), width())
+func (c *reportCommand) load(dirs []string) (r page.Report, err error) {
+	if r.Run, err = results.LoadAll(dirs); err != nil || c.against == "" {
+		return r, err
 	}
+	before, err := results.Load(c.against)
+	if err == nil {
+		r.Changes = new(report.Compare(before, r.Run))
+	}
+	return r, err
 }
 
-func saveRun(cmd *cobra.Command, run *results.Run, dir string) (*results.Run, error) {
+func (c *reportCommand) save(cmd *cobra.Command, r page.Report) (*results.Run, error) {
 	lost := func(err error) { warn(cmd, err.Error()) }
-	return results.Copy(cmd.Context(), run, dir, lost, func(saved *results.Run) error { return report.WriteFiles(dir, saved) })
+	return results.Copy(cmd.Context(), r.Run, c.out, lost, func(saved *results.Run) error {
+		r.Run = saved
+		return r.WriteFiles(cmd.Context(), c.out)
+	})
+}
+
+func (c *reportCommand) write(w io.Writer, r page.Report) error {
+	switch format := c.output.value; {
+	case format == "html":
+		return r.Write(w)
+	case format == "junit":
+		return report.JUnit(w, r.Run)
+	case format == "json" && r.Changes != nil:
+		return plain.WriteJSON(w, r.Changes)
+	case format == "json":
+		return plain.WriteJSON(w, r.Run)
+	case format == "markdown" && r.Changes != nil:
+		return r.Changes.Markdown(w)
+	case format == "markdown":
+		return report.Markdown(w, r.Run)
+	case r.Changes != nil:
+		return r.Changes.Text(w, width())
+	default:
+		return report.Text(w, r.Run, width())
+	}
 }

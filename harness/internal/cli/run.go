@@ -11,6 +11,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/live/runner"
 	"github.com/helm-shoal/shoal/harness/internal/model/results"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/present/page"
 	"github.com/helm-shoal/shoal/harness/internal/present/report"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
@@ -106,7 +107,7 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	if stray >= 0 && cmd.Flags().Changed("keep") {
 		c.keep.value, args = args[stray], slices.Delete(slices.Clone(args), stray, stray+1)
 	}
-	c.Lab.Log, c.Runner.Keep, c.Reports = logOf(cmd), runner.Keep(c.keep.value), report.WriteFiles
+	c.Lab.Log, c.Runner.Keep, c.Reports = logOf(cmd), runner.Keep(c.keep.value), page.WriteFiles
 	cases, err := c.plan(cmd, args)
 	if err != nil {
 		return err

@@ -69,7 +69,7 @@ func (f *flux) Deploy(ctx context.Context, order Order) (err error) {
 
 // announce starts the watches that the proxy would: of Flux's own objects, and of all that the chart renders.
 func (f *flux) announce(ctx context.Context, order Order) error {
-	if err := f.Rig.WatchKinds(gitops.Kinds()...); err != nil || order.Commit.Remove {
+	if err := f.Rig.WatchKinds(timeline.FluxKinds()...); err != nil || order.Commit.Remove {
 		return err
 	}
 	// A chart that does not render is Flux's to report. If it renders there after all, Helm's records name its objects.

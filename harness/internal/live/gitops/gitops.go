@@ -28,9 +28,6 @@ const ShardLabel = "sharding.fluxcd.io/key"
 
 const syncLimit = 2 * time.Minute
 
-// Kinds lists the kinds whose history tells what Flux did with a commit.
-func Kinds() []string { return []string{"HelmRelease", "HelmChart", "GitRepository", "Kustomization"} }
-
 // Repository is the Git repository of one namespace.
 type Repository struct {
 	Client    *apiserver.Client

@@ -12,6 +12,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/live/proxy"
 	"github.com/helm-shoal/shoal/harness/internal/live/record"
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 )
 
 // Rig is one namespace under observation.
@@ -63,18 +64,23 @@ func (r *Rig) Close(ctx context.Context) error {
 }
 
 // Inspect hides the values of the Secrets among manifests, even if they never reach the cluster.
-func (r *Rig) Inspect(manifests []byte) {
+func (r *Rig) Inspect(manifests []byte) { LearnSecrets(&r.Secrets, manifests) }
+
+// Learn hides the values of a Secret.
+func (r *Rig) Learn(secret *kube.Object) { learn(&r.Secrets, secret) }
+
+// LearnSecrets teaches a redactor the values of the Secrets among manifests.
+func LearnSecrets(secrets *timeline.Redactor, manifests []byte) {
 	objects, _ := kube.Decode(manifests) // Helm reports what is wrong with them
 	for _, o := range objects {
 		if o.GetKind() == "Secret" {
-			r.Learn(o)
+			learn(secrets, o)
 		}
 	}
 }
 
-// Learn hides the values of a Secret.
-func (r *Rig) Learn(secret *kube.Object) {
+func learn(secrets *timeline.Redactor, secret *kube.Object) {
 	for _, value := range kube.SecretValues(secret) {
-		r.Secrets.Learn(value)
+		secrets.Learn(value)
 	}
 }

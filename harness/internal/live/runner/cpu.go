@@ -90,17 +90,33 @@ func (s *liveStage) readCPU(ctx context.Context) (timeline.Entry, error) {
 		}
 		e.MilliCPU[pod.Name] += pod.Requests.MilliCPU
 	}
+	if err == nil {
+		e.Waiting, err = s.waitingPods(ctx)
+	}
 	return e, err
 }
 
-// sampleCPU records the node's CPU at the start, and whenever a pod takes some or gives it back.
+// waitingPods gives the CPU that each of the case's pods requests that no node has taken.
+func (s *liveStage) waitingPods(ctx context.Context) (map[string]int64, error) {
+	pods, err := s.rig.Client.CoreV1().Pods(s.rig.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName="})
+	if err != nil {
+		return nil, err
+	}
+	waiting := map[string]int64{}
+	for i, pod := range pods.Items {
+		waiting[pod.Name] = capacity.Requests(&pods.Items[i]).MilliCPU
+	}
+	return waiting, nil
+}
+
+// sampleCPU records the node's CPU at the start, and whenever a pod takes some, finds none or gives it back.
 func (s *liveStage) sampleCPU(ctx context.Context) {
 	seen := 0
 	movesCPU := func(entries []timeline.Entry) bool {
 		fresh := entries[seen:]
 		seen = len(entries)
 		return slices.ContainsFunc(fresh, func(e timeline.Entry) bool {
-			moves := slices.Contains([]string{"Scheduled", "Succeeded", "Failed", "Deleted"}, e.Status)
+			moves := slices.Contains([]string{"Scheduled", "Unschedulable", "Succeeded", "Failed", "Deleted"}, e.Status)
 			return e.Type == timeline.State && e.Pod > 0 && moves
 		})
 	}

@@ -34,7 +34,7 @@ type Options struct {
 	Keep     Keep
 	// AllowDisruptive lets cases starve a node or add a webhook on the user's own cluster.
 	AllowDisruptive bool
-	// Watch, if set, gets each entry as it is recorded, with secrets hidden.
+	// Watch, if set, gets each entry of a reported stage as it is recorded, with secrets hidden.
 	Watch func(timeline.Entry)
 	// Pause, if set, is called once in a case, at its last symptom. The case waits for it, and so does its hold.
 	Pause func(namespace string)

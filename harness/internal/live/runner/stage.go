@@ -153,6 +153,7 @@ func (s *liveStage) runStep(ctx context.Context, i int) {
 	var err error
 	if step.Check() != nil {
 		marker.Expired, err = s.check(ctx, i)
+		marker.Saw = verdict.Saw(s.Stage, i, s.timeline.Entries())
 	} else {
 		err = s.act(ctx, i)
 	}
@@ -180,7 +181,7 @@ func (s *liveStage) lastSymptom() int {
 }
 
 func (s *liveStage) pause() {
-	if s.runner.Pause != nil && (s.MustFail || s.Cost != "") {
+	if s.runner.Pause != nil && s.MustFail {
 		s.paused.Do(func() {
 			s.tell(s.timeline.Entries())
 			s.runner.Pause(s.rig.Namespace)
@@ -192,7 +193,7 @@ func (s *liveStage) pause() {
 func (s *liveStage) tell(entries []timeline.Entry) {
 	s.telling.Lock()
 	defer s.telling.Unlock()
-	if s.runner.Watch == nil || s.told >= len(entries) {
+	if s.runner.Watch == nil || s.SetUp || s.told >= len(entries) {
 		return
 	}
 	for _, e := range s.rig.Secrets.Entries(entries[s.told:]) {

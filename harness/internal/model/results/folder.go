@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/helm-shoal/shoal/harness/internal/model/lesson"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
@@ -62,6 +63,9 @@ func Create(dir string) (*Folder, error) {
 	return f, errors.Join(os.Chmod(cases, 0o755), f.lock.Lock())
 }
 
+// Teach sets the lessons of the run's scenarios.
+func (f *Folder) Teach(lessons []lesson.Lesson) { f.run.Lessons = lessons }
+
 // Add saves a result's timeline, and for one that went wrong its events, logs and release history too.
 func (f *Folder) Add(r Result, entries []timeline.Entry) error {
 	f.mu.Lock()
@@ -102,6 +106,7 @@ func Copy(ctx context.Context, run *Run, dir string, warn func(error), reports f
 	if err != nil {
 		return nil, err
 	}
+	f.Teach(run.Lessons)
 	for _, r := range run.Cases {
 		entries, lost := run.Entries(r)
 		if lost != nil {

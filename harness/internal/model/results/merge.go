@@ -16,6 +16,11 @@ func Merge(runs ...*Run) (*Run, error) {
 	for _, run := range runs {
 		merged.Interrupted = merged.Interrupted || run.Interrupted
 		merged.Environment.join(run.Environment)
+		for _, l := range run.Lessons {
+			if merged.Lesson(l.Name).Variants == nil {
+				merged.Lessons = append(merged.Lessons, l)
+			}
+		}
 		own := map[string]bool{}
 		for _, c := range run.Cases {
 			key := fmt.Sprint(c.Key(), c.Kubernetes, c.Attempt)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/helm-shoal/shoal"
+	"github.com/helm-shoal/shoal/harness/internal/model/lesson"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
@@ -38,6 +39,8 @@ type Run struct {
 	Environment   Environment `json:"environment"`
 	Interrupted   bool        `json:"interrupted,omitempty"`
 	Cases         []Result    `json:"cases"`
+	// Lessons explain the scenarios. A run may have none.
+	Lessons []lesson.Lesson `json:"lessons,omitempty"`
 
 	files files
 }
@@ -135,6 +138,14 @@ func (r *Run) ExitCode() int {
 	return exit.OK
 }
 
+// Lesson returns that of a scenario. One that the run lacks has only its name.
+func (r *Run) Lesson(name string) lesson.Lesson {
+	if i := slices.IndexFunc(r.Lessons, func(l lesson.Lesson) bool { return l.Name == name }); i >= 0 {
+		return r.Lessons[i]
+	}
+	return lesson.Lesson{Name: name}
+}
+
 // Entries reads the timeline of a result.
 func (r *Run) Entries(c Result) ([]timeline.Entry, error) {
 	if c.Timeline == "" {
@@ -175,6 +186,18 @@ func Load(location string) (*Run, error) {
 		return nil, exit.Inputf("%s: %w", filepath.Join(location, FileName), err)
 	}
 	return run, nil
+}
+
+// LoadAll reads several results folders, and merges them.
+func LoadAll(locations []string) (*Run, error) {
+	runs, problems := make([]*Run, len(locations)), make([]error, len(locations))
+	for i, location := range locations {
+		runs[i], problems[i] = Load(location)
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	return Merge(runs...)
 }
 
 // Reference is the recorded run in the binary.

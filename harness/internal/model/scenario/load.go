@@ -40,10 +40,14 @@ func BuiltInNames() []string {
 // BuiltIn loads a scenario from the binary.
 func BuiltIn(name string) (*Scenario, error) {
 	at := func(relative string) string { return path.Join("scenarios", name, relative) }
-	return load(at(FileName), FileName, folder{
+	s, err := load(at(FileName), FileName, folder{
 		open:  func(name string) (fs.File, error) { return shoal.Files.Open(at(name)) },
 		chart: func(name string) (chartfile.Chart, error) { return chartfile.ReadFS(shoal.Files, at(name)) },
 	})
+	if err == nil {
+		s.BuiltIn = true
+	}
+	return s, err
 }
 
 // Load reads a scenario from disk, given its folder or its file.

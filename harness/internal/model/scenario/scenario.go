@@ -32,6 +32,8 @@ type Scenario struct {
 	// The files that the steps name, by the name that they use.
 	ChartFiles map[string]chartfile.Chart `yaml:"-"`
 	Files      map[string][]byte          `yaml:"-"`
+	// BuiltIn says that it is one of Shoal's own.
+	BuiltIn bool `yaml:"-"`
 	// Warnings say, with file and line, what is wrong with a file that opens all the same.
 	Warnings []string `yaml:"-"`
 }

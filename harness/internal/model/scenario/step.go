@@ -156,6 +156,7 @@ func (s Step) String() string {
 		words = []string{"commit the removal of HelmRelease/" + s.Commit.Release}
 	case s.Commit != nil:
 		words = append([]string{"commit", s.Commit.Chart}, s.Commit.Set.Assignments()...)
+		words = append(words, s.Commit.timeouts())
 	case s.Apply != nil:
 		words = []string{"kubectl apply -f", s.Apply.File, s.Apply.Chart}
 	case s.Delete != nil:
@@ -166,6 +167,18 @@ func (s Step) String() string {
 		words = []string{"store", s.Vault.Name, "in the vault"}
 	}
 	return strings.Join(slices.DeleteFunc(words, func(w string) bool { return w == "" }), " ")
+}
+
+func (c *Commit) timeouts() string {
+	switch {
+	case c.Timeout != 0 && c.UpgradeTimeout != 0:
+		return fmt.Sprintf("(timeout %s, and %s for an upgrade)", c.Timeout, c.UpgradeTimeout)
+	case c.UpgradeTimeout != 0:
+		return fmt.Sprintf("(timeout %s for an upgrade)", c.UpgradeTimeout)
+	case c.Timeout != 0:
+		return fmt.Sprintf("(timeout %s)", c.Timeout)
+	}
+	return ""
 }
 
 func (o *Operation) flags() []string {

@@ -25,8 +25,11 @@ type validator struct {
 
 var validName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?$`)
 
+// ValidName reports whether a scenario, a variant or a secret may have the name.
+func ValidName(name string) bool { return validName.MatchString(name) }
+
 func checkName(at yamlfile.Place, what, name string) {
-	if !validName.MatchString(name) {
+	if !ValidName(name) {
 		at.Problemf("%s needs a name of up to 40 lower-case letters, digits and dashes, not %q", what, name)
 	}
 }

@@ -71,10 +71,14 @@ type Entry struct {
 	Field   string  `json:"field,omitempty"` // of a read: the JSONPath whose value Text is
 	Step    int     `json:"step,omitempty"`  // the step that made the entry, from 1
 	Warning bool    `json:"warning,omitempty"`
+	// Saw, at the end of an expectation, is the number of the entry that met it, from 1.
+	Saw int `json:"saw,omitempty"`
 	// Expired marks the end of a step, a hold or a call of Helm whose time ran out.
 	Expired bool `json:"expired,omitempty"`
 	// MilliCPU is what each pod on the node requests. Pods that are not the chart's are summed under OtherPods.
 	MilliCPU map[string]int64 `json:"milliCPU,omitempty"`
+	// Waiting is what each of the chart's pods requests that no node has taken.
+	Waiting map[string]int64 `json:"waiting,omitempty"`
 }
 
 // OtherPods is the key of Entry.MilliCPU for the pods that are not the chart's.
@@ -89,6 +93,14 @@ func (e Entry) Kind() string { return kube.KindOf(e.Object) }
 // Concerns reports whether the entry is about the object, or about one of its pods. The name may hold a *.
 func (e Entry) Concerns(object string) bool {
 	return glob.Match(object, e.Object) || glob.Match(object, e.Owner)
+}
+
+// OfFlux reports whether the entry is about one of Flux's own objects.
+func (e Entry) OfFlux() bool { return slices.Contains(FluxKinds(), e.Kind()) }
+
+// FluxKinds lists the kinds whose history tells what Flux did with a commit.
+func FluxKinds() []string {
+	return []string{"HelmRelease", "HelmChart", "GitRepository", "Kustomization"}
 }
 
 // BeginsAction reports whether the entry marks the start of a step that does something, and not of an expectation.

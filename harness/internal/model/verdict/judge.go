@@ -56,6 +56,12 @@ func Settled(stage scenario.Stage, step int, entries []timeline.Entry) bool {
 	return seen >= 0 || rival >= 0
 }
 
+// Saw gives the number of the entry that met the expectation at that position, from 1, or 0 if none has.
+func Saw(stage scenario.Stage, step int, entries []timeline.Entry) int {
+	seen, _ := newJudge(stage, entries).find(step)
+	return seen + 1
+}
+
 type judge struct {
 	scenario.Stage
 	entries      []timeline.Entry

@@ -2,228 +2,177 @@
 package demo
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
-	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/live/lab"
+	"github.com/helm-shoal/shoal/harness/internal/live/runner"
+	"github.com/helm-shoal/shoal/harness/internal/model/lesson"
 	"github.com/helm-shoal/shoal/harness/internal/model/results"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
-	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
-	"github.com/helm-shoal/shoal/harness/internal/present/order"
-	"github.com/helm-shoal/shoal/harness/internal/static/check"
-	"github.com/helm-shoal/shoal/harness/internal/static/deployer"
-	"github.com/helm-shoal/shoal/harness/internal/static/render"
+	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
 )
 
-// Stage is where a lesson's runs come from.
-type Stage interface {
-	// Notice says what kind of run the learner is about to see.
-	Notice() string
-	// Play runs the install stage of a variant. It calls watch for each entry and, in a variant that must fail,
-	// failing at the moment of failure, with the commands that look at it.
-	Play(ctx context.Context, variant scenario.Selected, watch func(timeline.Entry), failing func(commands []string)) (results.Result, error)
-}
+// mostChartLines is the longest chart that is shown whole. Of a longer one, the fix's diff shows what matters.
+const mostChartLines = 60
 
-// Lesson is one scenario to teach.
-type Lesson struct {
+// Demo is one scenario to teach.
+type Demo struct {
 	Scenario *scenario.Scenario
 	Naive    *scenario.Variant
 	Fix      *scenario.Variant // nil if the scenario has none
 	Major    int
-	Stage    Stage
 	Screen   *Screen
+
+	player player
+	lesson lesson.Lesson
+	notice string
 }
 
-// Teach goes through the acts, and stops at a run that does not go as its scenario says. It returns that run's exit code.
-func (l *Lesson) Teach(ctx context.Context) (code int, err error) {
-	s := l.Screen
-	s.Title(l.Scenario.Name, l.Scenario.Title)
-	s.Say(l.Stage.Notice())
-	acts := []struct {
-		title string
-		do    func(context.Context) (int, error)
-	}{
-		{"The story", l.say(l.Scenario.Story)}, {"The chart", l.chart}, {"Helm's order", l.order},
-		{"The failure, as it happens", l.play(l.Naive)}, {"The cause", l.say(l.Scenario.Cause)},
-		{"The fix", l.diff}, {"The fix, running", l.play(l.Fix)}, {"What it costs", l.costs},
+// New chooses what to show of the selected variants. A lone one takes the place of the naive variant or of the fix.
+func New(selected []scenario.Selected, major int) (*Demo, error) {
+	s := selected[0].Scenario
+	d := &Demo{Scenario: s, Naive: s.First(scenario.Naive), Fix: s.Recommended(), Major: major, lesson: lesson.Of(s)}
+	if v := selected[0].Variant; len(selected) == 1 && v.Role.MustFail() {
+		d.Naive = v
+	} else if len(selected) == 1 {
+		d.Fix = v
 	}
-	if l.Fix == nil {
-		acts = acts[:5]
+	if d.Naive == nil {
+		return nil, exit.Inputf("%s has no naive variant, so there is no failure to show", s.Name)
 	}
-	for i, act := range acts {
-		if s.Pause(ctx, i > 0); ctx.Err() != nil {
-			return 0, ctx.Err()
+	if !d.Naive.MustFail(major) {
+		d.Major = 3
+		if major == 3 {
+			d.Major = 4
 		}
-		s.Act(i+1, len(acts), act.title)
-		if code, err := act.do(ctx); code != 0 || err != nil {
-			return code, err
-		}
+		d.notice = fmt.Sprintf(" It fails only under Helm %d, which the lesson therefore uses.", d.Major)
 	}
-	return 0, s.Err()
+	return d, nil
 }
 
-func (l *Lesson) say(text string) func(context.Context) (int, error) {
-	return func(context.Context) (int, error) {
-		if text == "" {
-			text = "The scenario does not say."
-		}
-		l.Screen.Say(text)
-		return 0, nil
-	}
+// caseOf is the case that ends in that stage of a variant.
+func (d *Demo) caseOf(v *scenario.Variant, stage scenario.StageName) scenario.Case {
+	matrix := scenario.Matrix{Majors: []int{d.Major}, Stages: []scenario.StageName{stage}}
+	return scenario.Plan([]scenario.Selected{{Scenario: d.Scenario, Variant: v}}, matrix, 1, scenario.Shard{})[0]
 }
 
-// sources lists the charts that a variant sends, in order and once each.
-func (l *Lesson) sources(v *scenario.Variant) []*scenario.Source {
-	var sources []*scenario.Source
-	for _, step := range v.Steps {
-		source := step.Source()
-		if source != nil && (step.Only == 0 || step.Only == l.Major) &&
-			!slices.ContainsFunc(sources, func(s *scenario.Source) bool { return s.Chart == source.Chart }) {
-			sources = append(sources, source)
+// variants lists those of a role, but for the two that have acts of their own.
+func (d *Demo) variants(role scenario.Role) []*scenario.Variant {
+	var all []*scenario.Variant
+	for i := range d.Scenario.Variants {
+		if v := &d.Scenario.Variants[i]; v.Role == role && v != d.Naive && v != d.Fix {
+			all = append(all, v)
 		}
 	}
-	return sources
+	return all
 }
 
-func (l *Lesson) chart(context.Context) (int, error) {
-	sources := l.sources(l.Naive)
-	l.Screen.Say(l.Naive.Name + ": " + l.Naive.Summary)
-	for i, source := range sources {
-		files := l.Scenario.ChartFiles[source.Chart]
-		if i > 0 {
-			l.Screen.Say("Its next version, " + source.Chart + ", differs in this:")
-			l.Screen.Diff(diff(l.Scenario.ChartFiles[sources[i-1].Chart], files))
-			continue
-		}
-		for _, f := range files {
-			if f.Name != "Chart.yaml" {
-				l.Screen.File(source.Chart+"/"+f.Name, string(f.Data))
-			}
+// costlyStage is the first stage after the install at which a fix does less, or "".
+func (d *Demo) costlyStage(fix *scenario.Variant) scenario.StageName {
+	for _, cost := range d.lesson.Variant(fix.Name).Costs {
+		if cost.Stage != scenario.Install {
+			return cost.Stage
 		}
 	}
-	return 0, nil
+	return ""
 }
 
-// order shows the operation that goes wrong, and what `shoal check` makes of it.
-func (l *Lesson) order(ctx context.Context) (int, error) {
-	sources := l.sources(l.Naive)
-	if len(sources) == 0 {
-		return l.say("This variant sends no chart.")(ctx)
+// cases lists all that the demo plays.
+func (d *Demo) cases() []scenario.Case {
+	cases := []scenario.Case{d.caseOf(d.Naive, scenario.Install)}
+	for _, v := range d.variants(scenario.Attempt) {
+		cases = append(cases, d.caseOf(v, scenario.Install))
 	}
-	request := check.Request{Deployers: []deployer.Deployer{deployer.Of(l.Naive.Via(), l.Major)}, Request: render.Request{Release: sources[0].Release, Namespace: "default"}}
-	operations := []deployer.Operation{"install"}
-	request.Chart, request.Values = l.source(sources[0])
-	if len(sources) > 1 && l.Scenario.FreeCPU == 0 {
-		request.Previous, request.PreviousValues, operations = request.Chart, request.Values, []deployer.Operation{"upgrade"}
-		request.Chart, request.Values = l.source(sources[1])
+	if d.Fix == nil {
+		return cases
 	}
-	if slices.ContainsFunc(l.Naive.Steps, func(s scenario.Step) bool { return s.Uninstall != nil }) {
-		operations = append(operations, "uninstall")
+	cases = append(cases, d.caseOf(d.Fix, scenario.Install))
+	for _, v := range append(d.variants(scenario.Fix), d.Fix) {
+		if stage := d.costlyStage(v); stage != "" {
+			cases = append(cases, d.caseOf(v, stage))
+		}
 	}
-	request.Cluster = capacity.WithCPU(int64(l.Scenario.FreeCPU))
-	analysis, err := check.Run(ctx, request)
+	return cases
+}
+
+type act struct {
+	title string
+	do    func(context.Context) error
+}
+
+// Live teaches on a cluster.
+func (d *Demo) Live(ctx context.Context, o lab.Options) error {
+	o.Parallel = 1
+	l, err := lab.Open(ctx, o, runner.Needs(d.cases()))
 	if err != nil {
-		return 0, err
+		return err
 	}
-	laidOut, err := check.OrderOf(analysis.Inputs[0], nil)
-	l.Screen.Lines(order.Text([]check.Order{laidOut}, l.Screen.Width-4, operations...), order.LateMark)
-	for _, hit := range analysis.Hits {
-		if slices.Contains(l.Scenario.Rules, hit.Rule.Name) {
-			l.Screen.Marked(fmt.Sprintf("shoal check, %s: %s", hit.Rule.Name, hit.Message))
-		}
-	}
-	return 0, err
+	d.player, l.Log = live{l}, nil // progress would break into the lesson
+	return errors.Join(d.teach(ctx), l.Close(ctx, false))
 }
 
-func (l *Lesson) source(s *scenario.Source) (*render.Source, chartfile.Values) {
-	values := chartfile.Values{Set: s.Set.Assignments()}
-	for _, name := range s.Values {
-		values.Files = append(values.Files, l.Scenario.Files[name])
+// Replay teaches from the recorded run.
+func (d *Demo) Replay(ctx context.Context) error {
+	if !d.Scenario.BuiltIn {
+		return exit.Inputf("only built-in scenarios have a recording; leave out --replay to run %s", d.Scenario.Name)
 	}
-	return &render.Source{Files: l.Scenario.ChartFiles[s.Chart]}, values
+	run, err := results.Reference()
+	if err != nil {
+		return err
+	}
+	d.player = recording{Run: run, Paced: d.Screen.Pauses()}
+	return d.teach(ctx)
 }
 
-func (l *Lesson) play(v *scenario.Variant) func(context.Context) (int, error) {
-	return func(ctx context.Context) (int, error) {
-		narrator := &narrator{screen: l.Screen, variant: v}
-		result, err := l.Stage.Play(ctx, scenario.Selected{Scenario: l.Scenario, Variant: v}, narrator.tell, func(commands []string) {
-			narrator.failing(ctx, commands)
-		})
-		if err != nil {
-			return 0, err
+// teach goes through the acts. At a case that does not go as its scenario says, it stops with that case's exit.Status.
+func (d *Demo) teach(ctx context.Context) error {
+	acts := []act{
+		{"The story", d.say(d.Scenario.Story)},
+		{"The chart", d.showChart},
+		{"Helm's order", d.showOrder},
+		{"The failure, as it happens", d.playFailure},
+		{"The cause", d.say(d.Scenario.Cause)},
+	}
+	if len(d.variants(scenario.Attempt)) > 0 {
+		acts = append(acts, act{"What does not help", d.playAttempts})
+	}
+	if d.Fix != nil {
+		acts = append(acts, act{"The fix", d.showFix}, act{"The fix, running", d.playFix}, act{"What it costs", d.playCosts})
+	}
+
+	d.Screen.Title(d.Scenario.Name, d.Scenario.Title)
+	d.Screen.Say(d.player.Notice() + d.notice)
+	for i, act := range acts {
+		if i > 0 {
+			d.Screen.Pause(ctx)
 		}
-		l.Screen.Verdict(string(result.Verdict), result.Cause, result.Verdict.AsExpected())
-		if v.Differs != nil {
-			l.Screen.Say("The majors differ here. " + v.Differs.Note)
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
-		return result.ExitCode(), nil
+		d.Screen.Act(i+1, len(acts), act.title)
+		if err := act.do(ctx); err != nil {
+			return err
+		}
+	}
+	if name := d.Scenario.Name; d.Scenario.BuiltIn {
+		d.Screen.Say("To read on, and to try it yourself:")
+		d.Screen.Item("  $ ", "shoal lesson "+name)
+		d.Screen.Item("  $ ", "shoal export "+name+" exercise")
+	}
+	return d.Screen.Err()
+}
+
+func (d *Demo) say(text string) func(context.Context) error {
+	return func(context.Context) error {
+		d.Screen.Say(cmp.Or(text, "The scenario does not say."))
+		return nil
 	}
 }
 
-func (l *Lesson) diff(context.Context) (int, error) {
-	l.Screen.Say(l.Fix.Name + ": " + l.Fix.Summary)
-	naive, releases := l.sources(l.Naive), l.Fix.Releases(l.Major)
-	shown := false
-	for _, step := range releases {
-		source := step.Source()
-		files, base := l.Scenario.ChartFiles[source.Chart], ""
-		for _, n := range naive {
-			if n.Release == source.Release && (base == "" || l.Scenario.FreeCPU == 0) {
-				base = n.Chart
-			}
-		}
-		if text := diff(l.Scenario.ChartFiles[base], files); text != "" {
-			shown = true
-			if base == "" {
-				l.Screen.Say(fmt.Sprintf("A release of its own, %s, from the chart %s:", source.Release, source.Chart))
-			} else {
-				l.Screen.Say(fmt.Sprintf("From %s to %s:", base, source.Chart))
-			}
-			l.Screen.Diff(text)
-		}
-	}
-	if !shown {
-		l.Screen.Say("The chart stays as it is. The fix is in what is done differently:")
-		for _, step := range l.Fix.Steps {
-			if step.Check() == nil && !slices.ContainsFunc(l.Naive.Steps, func(s scenario.Step) bool { return s.String() == step.String() }) {
-				l.Screen.Item("  $ ", step.String())
-			}
-		}
-	}
-	return 0, nil
-}
-
-func (l *Lesson) costs(context.Context) (int, error) {
-	fixes := []*scenario.Variant{l.Fix}
-	for i := range l.Scenario.Variants {
-		if v := &l.Scenario.Variants[i]; v.Role == scenario.Fix && v != l.Fix {
-			fixes = append(fixes, v)
-		}
-	}
-	for i, v := range fixes {
-		if i == 1 {
-			l.Screen.Say("Other fixes, to compare:")
-		}
-		l.Screen.Say(v.Name + map[bool]string{true: " (recommended)"}[v.Recommended] + ": " + v.Summary)
-		var costs []string
-		for _, stage := range scenario.StageNames {
-			if cost := v.Stages[stage].Cost; cost != "" && !slices.Contains(costs, cost) {
-				costs = append(costs, cost)
-				l.Screen.Item("  - ", string(stage)+": "+cost)
-			}
-		}
-		if n := len(v.Releases(l.Major)); n > 1 {
-			l.Screen.Item("  - ", fmt.Sprintf("It takes %d releases, in order.", n))
-		} else if len(costs) == 0 && l.Scenario.Life != nil {
-			l.Screen.Item("  - ", "Every stage of its life works. The lesson says what it asks in return.")
-		}
-	}
-	if slices.Contains(scenario.BuiltInNames(), l.Scenario.Name) {
-		l.Screen.Say(strings.ReplaceAll("The costs above are asserted on a cluster by `shoal run NAME`. The lesson, with the commands to do this by hand, "+
-			"is scenarios/NAME/README.md in Shoal's repository.", "NAME", l.Scenario.Name))
-	}
-	return 0, nil
+func (d *Demo) introduce(v *scenario.Variant) {
+	d.Screen.Say(strings.TrimSuffix(v.Name+": "+v.Summary, ": "))
 }

@@ -1,63 +1,122 @@
 package demo
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
-	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
+	"github.com/helm-shoal/shoal/harness/internal/present/account"
+	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
 )
 
-// narrator tells the entries of one run that a learner needs, each once.
-type narrator struct {
-	screen  *Screen
-	variant *scenario.Variant
+// detail is how much of a case is told.
+type detail int
 
-	mu   sync.Mutex // held during the pause, so that nothing scrolls the commands away
-	told []string
+const (
+	inBrief detail = iota // what is done, and what the scenario looks for
+	inFull                // the whole account, with a pause at the moment of failure
+)
+
+// play tells the last stage of a case while it runs.
+func (d *Demo) play(ctx context.Context, c scenario.Case, detail detail) error {
+	stage := c.Stages[len(c.Stages)-1]
+	n := &narrator{screen: d.Screen, detail: detail, stage: stage, teller: account.Teller{OneNode: c.FillsNode()}}
+	result, err := d.player.Play(ctx, c, n.tell, func(commands []string) {
+		if detail == inFull {
+			n.failing(ctx, commands)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	n.print(n.teller.Finish())
+
+	if detail == inFull && result.Verdict == verdict.Reproduced {
+		for _, room := range account.Rooms(n.entries) {
+			d.Screen.Fact(room.At, "CPU: "+room.String(), false)
+		}
+	}
+	if detail == inFull || !result.Verdict.AsExpected() {
+		d.Screen.Verdict(string(result.Verdict), n.teller.Plainly(result.Cause), result.Verdict.AsExpected())
+	}
+	if c.Variant.Differs != nil {
+		d.Screen.Say("The majors differ here. " + c.Variant.Differs.Note)
+	}
+	if result.Wrong() {
+		return exit.Status(result.ExitCode())
+	}
+	return nil
+}
+
+// narrator tells the moments of one stage.
+type narrator struct {
+	screen *Screen
+	detail detail
+	stage  scenario.Stage
+
+	mu      sync.Mutex // held during the pause, so that nothing scrolls the commands away
+	teller  account.Teller
+	entries []timeline.Entry
+	action  int          // the position of the step that was done last
+	met     map[int]bool // the expectations that have had their entry, by position
 }
 
 func (n *narrator) tell(e timeline.Entry) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	text, gist := e.String(), e.String()
-	if e.Type == timeline.Event {
-		gist = e.Headline() // a controller that tries again repeats its event with small changes
+	if e.BeginsAction() {
+		n.action = e.Step - 1
 	}
-	switch {
-	case e.Type == timeline.Step && (e.Status == timeline.Ended || slices.Contains([]string{"symptom", "expect", "never", "require"}, e.Object)):
-		return
-	case e.Type == timeline.Step:
-		n.told = nil
-		n.screen.Command(e.At, text)
-		return
-	case !e.Notable() && !n.expected(e) || slices.Contains(n.told, gist) && !n.expected(e) || slices.Contains(n.told, text):
-		return
-	}
-	n.told = append(n.told, text, gist)
-	n.screen.Fact(e.At, plain.Cut(plain.Line(text), 400), e.Warning || n.matches(e, func(s scenario.Step) *scenario.Check { return s.Symptom }))
+	n.entries = append(n.entries, e)
+	n.print(n.teller.Tell(e, n.markOf(e)))
 }
 
-func (n *narrator) expected(e timeline.Entry) bool {
-	return e.Type != timeline.State && n.matches(e, scenario.Step.Check)
+// markOf finds the expectation that the entry meets. The timeline says that only later, when the step ends.
+func (n *narrator) markOf(e timeline.Entry) (mark account.Mark) {
+	if n.met == nil {
+		n.met = map[int]bool{}
+	}
+	pastNextAction := false
+	for i := n.action + 1; i < len(n.stage.Steps); i++ {
+		step := n.stage.Steps[i]
+		check := cmp.Or(step.Symptom, step.Expect)
+		pastNextAction = pastNextAction || step.Check() == nil
+		if check == nil || n.met[i] || pastNextAction && check.Since == "" || check.Probes() && e.Step != i+1 {
+			continue
+		}
+		if check.Loosely().Matches(e) {
+			n.met[i], mark = true, cmp.Or(mark, account.Fact)
+			if step.Symptom != nil {
+				mark = account.Symptom
+			}
+		}
+	}
+	return mark
 }
 
-func (n *narrator) matches(e timeline.Entry, of func(scenario.Step) *scenario.Check) bool {
-	return slices.ContainsFunc(n.variant.Steps, func(s scenario.Step) bool { return of(s) != nil && of(s).Loosely().Matches(e) })
+func (n *narrator) print(moments []account.Moment) {
+	for _, m := range moments {
+		switch {
+		case m.Mark == account.Action:
+			n.screen.Command(m.At, m.Text)
+		case n.detail == inFull || m.Mark == account.Symptom || m.Mark == account.Fact:
+			n.screen.Fact(m.At, m.Text, m.Mark == account.Symptom || m.Mark == account.Warning)
+		}
+	}
 }
 
 func (n *narrator) failing(ctx context.Context, commands []string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.screen.Marked("This is the moment of failure.")
-	if len(commands) > 0 {
-		n.screen.Say(fmt.Sprintf("The state is kept%s. Try these in another terminal:", map[bool]string{true: " until you go on"}[n.screen.Pauses()]))
+	if len(commands) > 0 && n.screen.Pauses() {
+		n.screen.Say("The state is kept until you go on. Try these in another terminal:")
 		n.screen.Verbatim(strings.Join(commands, "\n"))
 	}
-	n.screen.Pause(ctx, true)
+	n.screen.Pause(ctx)
 	n.screen.Verbatim("")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/helm-shoal/shoal/harness/internal/model/lesson"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
@@ -92,28 +93,35 @@ func (s *Screen) File(name, content string) {
 func (s *Screen) Lines(text, mark string) {
 	s.print(nil, "\n")
 	for line := range strings.Lines(text) {
-		s.code(map[bool]ansi.Style{true: red}[strings.Contains(line, mark)], "", line)
+		if strings.Contains(line, mark) {
+			s.code(red, "", line)
+		} else {
+			s.code(nil, "", line)
+		}
 	}
 }
 
-// Diff prints a unified diff.
-func (s *Screen) Diff(text string) {
-	for line := range strings.Lines(text) {
-		switch {
-		case strings.HasPrefix(line, "--- "):
-		case strings.HasPrefix(line, "+++ "):
-			s.print(bold, "\n"+plain.Wrap("", line[4:], s.Width))
-		case strings.HasPrefix(line, "@@"):
+// Diff prints the difference between two charts.
+func (s *Screen) Diff(diff string) {
+	for _, line := range lesson.Lines(diff) {
+		switch line.Sort {
+		case lesson.File:
+			s.print(bold, "\n"+plain.Wrap("", line.Text, s.Width))
+		case lesson.Gap:
 			s.print(faint, "  ...\n")
+		case lesson.Added:
+			s.code(green, "", line.Text)
+		case lesson.Removed:
+			s.code(red, "", line.Text)
 		default:
-			s.code(map[byte]ansi.Style{'+': green, '-': red}[line[0]], line[:1]+" ", line[1:])
+			s.code(nil, "", line.Text)
 		}
 	}
 }
 
 // Command prints what is done to the cluster.
 func (s *Screen) Command(at float64, text string) {
-	s.print(bold, "\n"+plain.Wrap(fmt.Sprintf("%5.1fs  $ ", at), plain.Line(text), s.Width))
+	s.print(bold, plain.Wrap(fmt.Sprintf("%5.1fs  $ ", at), plain.Line(text), s.Width))
 }
 
 // Fact prints what was seen.
@@ -127,15 +135,19 @@ func (s *Screen) Fact(at float64, text string, wrong bool) {
 
 // Verdict closes a run.
 func (s *Screen) Verdict(verdict, cause string, expected bool) {
-	s.print(map[bool]ansi.Style{true: green, false: red}[expected], "\n"+plain.Wrap("", "Verdict: "+verdict+". "+plain.Line(cause), s.Width))
+	style := red
+	if expected {
+		style = green
+	}
+	s.print(style, "\n"+plain.Wrap("", "Verdict: "+verdict+". "+plain.Line(cause), s.Width))
 }
 
 // Pauses reports whether the screen waits for the learner.
 func (s *Screen) Pauses() bool { return s.In != nil }
 
-// Pause waits for Enter, if when is true.
-func (s *Screen) Pause(ctx context.Context, when bool) {
-	if when && s.In != nil && ctx.Err() == nil {
+// Pause waits for Enter, if the screen pauses at all.
+func (s *Screen) Pause(ctx context.Context) {
+	if s.Pauses() && ctx.Err() == nil {
 		s.Ask(ctx, "[Enter to go on, Ctrl-C to stop] ")
 	}
 }

@@ -36,6 +36,9 @@ type Change struct {
 	Cause    string             `json:"cause"`
 	// Kubernetes lists the versions that gave the new verdict, if another version did not.
 	Kubernetes []string `json:"kubernetes,omitempty"`
+
+	// Result is the one that shows the change.
+	Result results.Result `json:"-"`
 }
 
 // tested is what a result tests, whatever the attempt, the hold or the version of Kubernetes.
@@ -47,30 +50,34 @@ func tested(r results.Result) results.Key {
 
 // Compare matches cases by what they test.
 func Compare(before, now *results.Run) Comparison {
-	old, current := groupBy(before.Cases, tested), groupBy(now.Cases, tested)
+	old, current := GroupBy(before.Cases, tested), GroupBy(now.Cases, tested)
 	c := Comparison{FormatVersion: 1, Changes: []Change{}, Incomplete: append([]string{}, gaps(now)...)}
 	c.OnlyBefore, c.Missing = unmatched(old, current)
 	c.OnlyNow, c.Added = unmatched(current, old)
 	if now.Interrupted {
 		c.Incomplete = append(c.Incomplete, interrupted)
 	}
+	earlier := map[results.Key]Group{}
+	for _, g := range old {
+		earlier[tested(g.Result)] = g
+	}
 	for _, g := range current {
-		i := slices.IndexFunc(old, func(o group) bool { return tested(o.Result) == tested(g.Result) })
-		if i < 0 {
+		was, known := earlier[tested(g.Result)]
+		if !known {
 			continue
 		}
-		if was := old[i]; was.Verdict == g.Verdict && (was.Unforced == g.Unforced || !g.Role.MustFail()) {
+		if was.Verdict == g.Verdict && (was.Unforced == g.Unforced || !g.Role.MustFail()) {
 			c.Unchanged++
 		} else {
-			c.Changes = append(c.Changes, Change{g.Scenario, g.Variant, g.Stage, g.Actor(), was.Tally(), g.Tally(), g.Cause, g.onlyOn()})
+			c.Changes = append(c.Changes, Change{g.Scenario, g.Variant, g.Stage, g.Actor(), was.Tally(), g.Tally(), g.Cause, g.onlyOn(), g.Result})
 		}
 	}
 	return c
 }
 
 // unmatched counts the cases that the others lack, and names them as briefly as it can.
-func unmatched(cases, others []group) (count int, names []string) {
-	fromWidest := func(g group) []string {
+func unmatched(cases, others []Group) (count int, names []string) {
+	fromWidest := func(g Group) []string {
 		return []string{g.Scenario, g.Name(), fmt.Sprintf("%s %s (%s)", g.Name(), g.Stage, g.Actor())}
 	}
 	known := map[string]bool{}
@@ -80,10 +87,12 @@ func unmatched(cases, others []group) (count int, names []string) {
 		}
 	}
 	names = []string{}
+	named := map[string]bool{}
 	for _, g := range cases {
 		if unknown := slices.DeleteFunc(fromWidest(g), func(name string) bool { return known[name] }); len(unknown) > 0 {
-			if count++; !slices.Contains(names, unknown[0]) {
-				names = append(names, unknown[0])
+			count++
+			if !named[unknown[0]] {
+				named[unknown[0]], names = true, append(names, unknown[0])
 			}
 		}
 	}
@@ -91,9 +100,9 @@ func unmatched(cases, others []group) (count int, names []string) {
 }
 
 // onlyOn lists the versions of Kubernetes that gave the group's verdict, unless they all did.
-func (g group) onlyOn() []string {
+func (g Group) onlyOn() []string {
 	var on []string
-	versions := groupBy(g.attempts, func(r results.Result) string { return r.Kubernetes })
+	versions := GroupBy(g.All, func(r results.Result) string { return r.Kubernetes })
 	for _, version := range versions {
 		if version.Verdict == g.Verdict {
 			on = append(on, version.Kubernetes)
@@ -108,15 +117,16 @@ func (g group) onlyOn() []string {
 // Differs reports whether a verdict changed or a result is missing. A new case is no difference.
 func (c Comparison) Differs() bool { return len(c.Changes)+len(c.Missing)+len(c.Incomplete) > 0 }
 
-func (d Change) now() string {
+// NowWhere is the new verdict, with the versions of Kubernetes that gave it if not all did.
+func (d Change) NowWhere() string {
 	if d.Kubernetes == nil {
 		return d.Now
 	}
 	return d.Now + " on Kubernetes " + plain.List(d.Kubernetes)
 }
 
-// notes are what follows the changes, ending with the counts.
-func (c Comparison) notes() []string {
+// Notes are what follows the changes, ending with the counts.
+func (c Comparison) Notes() []string {
 	var notes []string
 	if len(c.Added) > 0 {
 		notes = append(notes, "only in this run: "+strings.Join(c.Added, ", "))
@@ -132,10 +142,10 @@ func (c Comparison) notes() []string {
 func (c Comparison) Text(w io.Writer, width int) error {
 	var b strings.Builder
 	for _, d := range c.Changes {
-		b.WriteString(plain.Line(fmt.Sprintf("%s/%s %s (%s): %s -> %s", d.Scenario, d.Variant, d.Stage, d.By, d.Before, d.now())) + "\n")
+		b.WriteString(plain.Line(fmt.Sprintf("%s/%s %s (%s): %s -> %s", d.Scenario, d.Variant, d.Stage, d.By, d.Before, d.NowWhere())) + "\n")
 		b.WriteString(plain.Wrap("    ", d.Cause, width))
 	}
-	for _, note := range c.notes() {
+	for _, note := range c.Notes() {
 		b.WriteString(plain.Wrap("", note, width))
 	}
 	_, err := io.WriteString(w, b.String())
@@ -144,10 +154,10 @@ func (c Comparison) Text(w io.Writer, width int) error {
 
 // Markdown writes the comparison for a GitHub job page.
 func (c Comparison) Markdown(w io.Writer) error {
-	t := table{Notes: c.notes()}
+	t := Table{Notes: c.Notes()}
 	for _, d := range c.Changes {
 		t.Header = []string{"case", "stage", "by", "before", "now", "cause"}
-		t.Rows = append(t.Rows, []string{d.Scenario + "/" + d.Variant, string(d.Stage), d.By, d.Before, d.now(), plain.Cut(d.Cause, 300)})
+		t.Rows = append(t.Rows, labels(d.Scenario+"/"+d.Variant, string(d.Stage), d.By, d.Before, d.NowWhere(), plain.Cut(d.Cause, 300)))
 	}
 	_, err := io.WriteString(w, "## Shoal: changed verdicts\n"+t.markdown())
 	return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/results"
+	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
 )
 
 const interrupted = "the run was interrupted, so some cases have no result"
@@ -32,4 +33,19 @@ func gaps(run *results.Run) []string {
 		}
 	}
 	return notes
+}
+
+// Incomplete reports whether one version of Kubernetes lacks results that another has.
+func Incomplete(run *results.Run) bool { return len(gaps(run)) > 0 }
+
+// ExitCode is that of a command that reports on a saved run. changed says that a comparison is to fail it.
+func ExitCode(run *results.Run, changed bool) int {
+	switch code := run.ExitCode(); {
+	case code == exit.Interrupted:
+		return exit.Environment // this command was not interrupted, but the answer is unknown
+	case code == exit.OK && changed:
+		return exit.Regression
+	default:
+		return code
+	}
 }

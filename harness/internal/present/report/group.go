@@ -1,4 +1,5 @@
-// Package report renders results. Each report is a pure function of a run.
+// Package report renders results as text, Markdown and JUnit, and makes the tables that every format shows. Each is a
+// pure function of a run.
 package report
 
 import (
@@ -7,22 +8,26 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/helm-shoal/shoal/harness/internal/model/results"
 	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
-// group is the attempts of one case. Its embedded result is the one to show: the worst, and of those the first.
-type group struct {
+// Group is results that belong together, such as the attempts of one case. Its embedded result is the one to show: the
+// worst, and of those the first.
+type Group struct {
 	results.Result
-	attempts []results.Result
+	All []results.Result
 }
 
 func badness(r results.Result) int {
 	switch {
 	case r.ExitCode() == exit.Regression:
 		return 4
-	case r.ExitCode() != exit.OK:
+	case r.Wrong():
 		return 3
 	case r.Verdict.AsExpected():
 		return 2
@@ -30,73 +35,93 @@ func badness(r results.Result) int {
 	return 1
 }
 
-// groupBy collects results in order of first appearance.
-func groupBy[K comparable](cases []results.Result, key func(results.Result) K) []group {
-	var groups []group
-	index := map[K]int{}
+// GroupBy collects results in order of first appearance.
+func GroupBy[K comparable](cases []results.Result, key func(results.Result) K) []Group {
+	var groups []Group
+	places := map[K]int{}
 	for _, c := range cases {
-		i, ok := index[key(c)]
-		if !ok {
-			i, index[key(c)], groups = len(groups), len(groups), append(groups, group{Result: c})
+		if _, seen := places[key(c)]; !seen {
+			places[key(c)], groups = len(groups), append(groups, Group{Result: c})
 		}
-		if groups[i].attempts = append(groups[i].attempts, c); badness(c) > badness(groups[i].Result) {
-			groups[i].Result = c
+		g := &groups[places[key(c)]]
+		g.All = append(g.All, c)
+		if badness(c) > badness(g.Result) {
+			g.Result = c
 		}
 	}
 	return groups
 }
 
-func groups(run *results.Run) []group { return groupBy(run.Cases, results.Result.Key) }
+// Cases groups the attempts of each case, on each version of Kubernetes.
+func Cases(cases []results.Result) []Group {
+	type key struct {
+		results.Key
+		kubernetes string
+	}
+	return GroupBy(cases, func(r results.Result) key { return key{r.Key(), r.Kubernetes} })
+}
 
-// Wrong reports whether the group makes the run fail.
-func (g group) Wrong() bool { return g.ExitCode() != exit.OK }
+// Where keeps the results for which wanted holds.
+func Where(cases []results.Result, wanted func(results.Result) bool) []results.Result {
+	return slices.DeleteFunc(slices.Clone(cases), func(r results.Result) bool { return !wanted(r) })
+}
+
+// Versions lists the versions of Kubernetes that gave results, the oldest first.
+func Versions(cases []results.Result) []string {
+	versions := sets.New[string]()
+	for _, r := range cases {
+		versions.Insert(r.Kubernetes)
+	}
+	return sets.List(versions)
+}
+
+func (g Group) count(v verdict.Verdict) int {
+	return len(Where(g.All, func(r results.Result) bool { return r.Verdict == v }))
+}
 
 // Tally is the verdict, with a count where there were several attempts or the race was left to chance.
-func (g group) Tally() string {
-	shown := g.Verdict
-	natural := g.Unforced && (shown == verdict.Reproduced || shown == verdict.NotReproduced)
-	if natural {
-		shown = verdict.Reproduced
-	}
-	count := 0
-	for _, a := range g.attempts {
-		if a.Verdict == shown {
-			count++
-		}
-	}
+func (g Group) Tally() string {
 	switch {
-	case natural:
-		return fmt.Sprintf("%s %d/%d unforced", shown, count, len(g.attempts))
-	case len(g.attempts) > 1:
-		return fmt.Sprintf("%s %d/%d", shown, count, len(g.attempts))
+	case g.Unforced && (g.Verdict == verdict.Reproduced || g.Verdict == verdict.NotReproduced):
+		return fmt.Sprintf("%s %d/%d unforced", verdict.Reproduced, g.count(verdict.Reproduced), len(g.All))
+	case len(g.All) > 1:
+		return fmt.Sprintf("%s %d/%d", g.Verdict, g.count(g.Verdict), len(g.All))
 	}
-	return string(shown)
+	return string(g.Verdict)
 }
 
 // Median is the attempts' median time.
-func (g group) Median() string {
-	sorted := slices.SortedFunc(slices.Values(g.attempts), func(a, b results.Result) int { return cmp.Compare(a.Seconds, b.Seconds) })
+func (g Group) Median() string {
+	sorted := slices.SortedFunc(slices.Values(g.All), func(a, b results.Result) int { return cmp.Compare(a.Seconds, b.Seconds) })
 	return fmt.Sprintf("%.1fs", sorted[len(sorted)/2].Seconds)
 }
 
-// summary counts the verdicts, and says what is missing.
-func summary(run *results.Run) string {
-	var parts []string
-	for _, g := range groupBy(run.Cases, func(r results.Result) verdict.Verdict { return r.Verdict }) {
-		parts = append(parts, fmt.Sprintf("%d %s", len(g.attempts), g.Verdict))
+// Title names the group's case in full.
+func (g Group) Title() string {
+	title := fmt.Sprintf("%s, %s, %s", g.Name(), g.Stage, g.Actor())
+	if g.Kubernetes != "" {
+		title += ", Kubernetes " + g.Kubernetes
 	}
-	text := cmp.Or(strings.Join(parts, ", "), "no case ran")
+	return title
+}
+
+// Summary counts the verdicts, and says what is missing.
+func Summary(run *results.Run) string {
+	var parts []string
+	for _, g := range GroupBy(run.Cases, func(r results.Result) verdict.Verdict { return r.Verdict }) {
+		parts = append(parts, fmt.Sprintf("%d %s", len(g.All), g.Verdict))
+	}
+	text := cmp.Or(plain.List(parts), "no case ran")
 	if run.Interrupted {
 		text += " before the run was interrupted"
 	}
 	return strings.Join(append([]string{text}, gaps(run)...), "; ")
 }
 
-// setting says where the run was made.
-func setting(e results.Environment) string {
-	parts := []string{"Helm " + e.Helm3 + " and " + e.Helm4, e.Images + " images", e.Started.Format("2006-01-02 15:04 MST")}
-	if e.Kubernetes != "" {
-		parts = slices.Insert(parts, 0, "Kubernetes "+e.Kubernetes)
-	}
-	return strings.Join(parts, ", ")
+// Setting says where the run was made.
+func Setting(run *results.Run) string {
+	e := run.Environment
+	return fmt.Sprintf("Kubernetes %s; Helm %s and %s; %s images; %s",
+		cmp.Or(plain.List(Versions(run.Cases)), e.Kubernetes, "not reached"), e.Helm3, e.Helm4, e.Images,
+		e.Started.Format("2006-01-02 15:04 MST"))
 }

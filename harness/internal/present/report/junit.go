@@ -14,10 +14,10 @@ import (
 // JUnit writes a suite for each scenario and a test for each result. An interruption is one more error.
 func JUnit(w io.Writer, run *results.Run) error {
 	suites := junit.Testsuites{Name: "shoal"}
-	for id, g := range groupBy(run.Cases, func(r results.Result) string { return r.Scenario }) {
-		suite, seconds := junit.Testsuite{Name: g.Scenario, ID: id}, 0.0
+	for id, g := range GroupBy(run.Cases, func(r results.Result) string { return r.Scenario }) {
+		suite, seconds := junit.Testsuite{Name: plain.Line(g.Scenario), ID: id}, 0.0
 		suite.SetTimestamp(run.Environment.Started)
-		for _, r := range g.attempts {
+		for _, r := range g.All {
 			seconds += r.Seconds
 			suite.AddTestcase(testcase(r))
 		}
@@ -34,8 +34,8 @@ func JUnit(w io.Writer, run *results.Run) error {
 
 func testcase(r results.Result) junit.Testcase {
 	c := junit.Testcase{
-		Name:      fmt.Sprintf("%s %s (%s, Kubernetes %s, attempt %d)", r.Variant, r.Stage, r.Actor(), r.Kubernetes, r.Attempt),
-		Classname: r.Scenario, Time: fmt.Sprintf("%.3f", r.Seconds),
+		Name:      plain.Line(fmt.Sprintf("%s %s (%s, Kubernetes %s, attempt %d)", r.Variant, r.Stage, r.Actor(), r.Kubernetes, r.Attempt)),
+		Classname: plain.Line(r.Scenario), Time: fmt.Sprintf("%.3f", r.Seconds),
 	}
 	// The message is an attribute, in which the XML encoder replaces what XML cannot hold.
 	outcome := &junit.Result{Type: string(r.Verdict), Message: plain.Line(r.Cause)}

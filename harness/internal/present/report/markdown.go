@@ -10,58 +10,73 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
-// maxMarkdownRows keeps a summary under GitHub's limit of 1 MiB for a step.
-const maxMarkdownRows = 600
+// These keep a summary under GitHub's limit of 1 MiB for a step.
+const (
+	maxMarkdownRows   = 600
+	maxMarkdownCauses = 40
+	maxCasesOfCause   = 20
+)
 
 // Markdown writes a summary for a GitHub job page, with what went wrong first.
 func Markdown(w io.Writer, run *results.Run) error {
 	var b strings.Builder
-	fmt.Fprintf(&b, "## Shoal: %s\n\n%s\n", plain.Markdown(summary(run)), plain.Markdown(setting(run.Environment)))
-	all := groups(run)
-	if wrong := slices.DeleteFunc(slices.Clone(all), func(g group) bool { return !g.Wrong() }); len(wrong) > 0 {
-		b.WriteString("\n### Went wrong\n" + caseTable(wrong).markdown())
+	fmt.Fprintf(&b, "## Shoal: %s\n\n%s\n", plain.Markdown(Summary(run)), plain.Markdown(Setting(run)))
+	if causes := Causes(run); len(causes) > 0 {
+		b.WriteString("\n### Went wrong\n" + causesInMarkdown(causes))
 	}
-	b.WriteString("\n### Compatibility\n" + compatibilityTable(run).markdown())
-	if fixes := fixTable(run); len(fixes.Rows) > 0 {
+	b.WriteString("\n### Compatibility\n" + Compatibility(run).markdown())
+	if fixes := Fixes(run); len(fixes.Rows) > 0 {
 		b.WriteString("\n### Fixes\n" + fixes.markdown())
 	}
-	if notes := differences(run); len(notes) > 0 {
-		b.WriteString("\n### Where Helm 3 and 4 differ\n" + table{Notes: notes}.markdown())
+	if notes := Differences(run); len(notes) > 0 {
+		b.WriteString("\n### Where Helm 3 and 4 differ\n" + Table{Notes: notes}.markdown())
 	}
-	b.WriteString("\n<details><summary>Every case</summary>\n" + caseTable(all).markdown() + "\n</details>\n")
+
+	every := Table{Header: []string{"case", "stage", "by", "verdict", "time", "cause"}}
+	for _, g := range GroupBy(run.Cases, results.Result.Key) {
+		every.Rows = append(every.Rows, labels(g.Name(), string(g.Stage), g.Actor(), g.Tally(), g.Median(), plain.Cut(g.Cause, 300)))
+	}
+	b.WriteString("\n<details><summary>Every case</summary>\n" + every.markdown() + "\n</details>\n")
 	_, err := io.WriteString(w, b.String())
 	return err
 }
 
-func caseTable(all []group) table {
-	t := table{Header: []string{"case", "stage", "by", "verdict", "time", "cause"}}
-	for _, g := range all[:min(len(all), maxMarkdownRows)] {
-		t.Rows = append(t.Rows, []string{g.Name(), string(g.Stage), g.Actor(), g.Tally(), g.Median(), plain.Cut(g.Cause, 300)})
+func causesInMarkdown(causes []Cause) string {
+	var b strings.Builder
+	for _, cause := range causes[:min(len(causes), maxMarkdownCauses)] {
+		var cases Table
+		for _, g := range cause.Cases[:min(len(cause.Cases), maxCasesOfCause)] {
+			cases.Notes = append(cases.Notes, g.Title()+": "+g.Tally())
+		}
+		cases.Notes = append(cases.Notes, more(len(cause.Cases), maxCasesOfCause)...)
+		fmt.Fprintf(&b, "\n**%s:** %s\n%s", cause.Heading(), plain.Markdown(plain.Cut(cause.Cause, 600)), cases.markdown())
 	}
-	if len(all) > maxMarkdownRows {
-		t.Notes = []string{fmt.Sprintf("%d more are in results.json", len(all)-maxMarkdownRows)}
-	}
-	return t
+	return b.String() + Table{Notes: more(len(causes), maxMarkdownCauses)}.markdown()
 }
 
-func (t table) markdown() string {
-	var b strings.Builder
-	for i, row := range append([][]string{t.Header}, t.Rows...) {
-		if len(row) == 0 {
-			continue
-		}
-		b.WriteString("\n|")
-		for _, cell := range row {
-			b.WriteString(" " + plain.Markdown(cell) + " |")
-		}
-		if i == 0 {
-			b.WriteString("\n|" + strings.Repeat("---|", len(row)))
-		}
+// more gives the note on what a limit leaves out, if it leaves out any.
+func more(count, limit int) []string {
+	if count <= limit {
+		return nil
 	}
+	return []string{fmt.Sprintf("%d more are in report.html", count-limit)}
+}
+
+func (t Table) markdown() string {
+	var b strings.Builder
 	if len(t.Header) > 0 {
+		for i, row := range t.texts()[:1+min(len(t.Rows), maxMarkdownRows)] {
+			b.WriteString("\n|")
+			for _, cell := range row {
+				b.WriteString(" " + plain.Markdown(cell) + " |")
+			}
+			if i == 0 {
+				b.WriteString("\n|" + strings.Repeat("---|", len(row)))
+			}
+		}
 		b.WriteString("\n")
 	}
-	for _, note := range t.Notes {
+	for _, note := range slices.Concat(more(len(t.Rows), maxMarkdownRows), t.Notes) {
 		b.WriteString("\n- " + plain.Markdown(note))
 	}
 	return strings.TrimRight(b.String(), "\n") + "\n"

@@ -8,43 +8,120 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/model/results"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
-// table is a grid of text with a header, which each format draws in its own way.
-type table struct {
+// Table is a grid with a header, which each format draws in its own way.
+type Table struct {
 	Header []string
-	Rows   [][]string
+	Rows   [][]Cell
 	Notes  []string
 }
 
-// fixTable sets fixes against stages. A cost is numbered and spelt out in the notes.
-func fixTable(run *results.Run) table {
-	t := table{Header: []string{"fix"}}
-	for _, stage := range scenario.StageNames {
-		t.Header = append(t.Header, string(stage))
+// Cell is one text of a table. Its tone is never the only sign of what it says.
+type Cell struct {
+	Text string
+	Tone Tone
+	// Of is the result that the cell speaks for, or nil.
+	Of *results.Result
+}
+
+// Tone is how a cell should look.
+type Tone string
+
+// The tones. A cell that only labels its row has none.
+const (
+	Good    Tone = "good"
+	Costly  Tone = "costly"
+	Bad     Tone = "bad"
+	Unknown Tone = "unknown"
+)
+
+func labels(texts ...string) []Cell {
+	cells := make([]Cell, len(texts))
+	for i, text := range texts {
+		cells[i].Text = text
 	}
-	t.Header = append(t.Header, "3 to 4")
-	fixes := slices.DeleteFunc(slices.Clone(run.Cases), func(r results.Result) bool { return r.Role != scenario.Fix })
+	return cells
+}
+
+// texts gives the header and the rows.
+func (t Table) texts() [][]string {
+	all := [][]string{t.Header}
+	for _, row := range t.Rows {
+		texts := make([]string, len(row))
+		for i, cell := range row {
+			texts[i] = cell.Text
+		}
+		all = append(all, texts)
+	}
+	return all
+}
+
+// cellOf says whether results are as expected. One that went wrong or was skipped is never hidden behind the others.
+func cellOf(g Group) Cell {
+	switch skipped := g.count(verdict.Skipped); {
+	case g.Wrong():
+		return Cell{strings.ToUpper(string(g.Verdict)), Bad, &g.Result}
+	case skipped == len(g.All):
+		return Cell{"skipped", Unknown, &g.Result}
+	case skipped > 0:
+		return Cell{fmt.Sprintf("%d/%d skipped", skipped, len(g.All)), Unknown, &g.Result}
+	}
+	return Cell{string(g.Verdict), Good, &g.Result}
+}
+
+// deployedBy is a result's actor, where an upgrade from Helm 3 counts for Helm 4.
+func deployedBy(r results.Result) string {
+	r.FromHelm = 0
+	return r.Actor()
+}
+
+const crossing = "3 to 4"
+
+// Fixes sets each fix, under each deployer, against the stages of its life. A cost is numbered, and spelt out in the notes.
+func Fixes(run *results.Run) Table {
+	t := Table{Header: slices.Concat([]string{"fix", "by"}, plain.Words(scenario.StageNames), []string{crossing, "in return"})}
 	column := func(r results.Result) string {
 		if r.FromHelm != 0 {
-			return "3 to 4"
+			return crossing
 		}
 		return string(r.Stage)
 	}
-	for _, fix := range groupBy(fixes, results.Result.Name) {
-		row := append([]string{fix.Name()}, slices.Repeat([]string{"-"}, len(t.Header)-1)...)
-		if fix.Recommended {
-			row[0] += " *"
+	var costs []string
+	cost := func(text string) string {
+		if !slices.Contains(costs, text) {
+			costs = append(costs, text)
 		}
-		for _, cell := range groupBy(fix.attempts, column) {
-			if i := slices.Index(t.Header, column(cell.Result)); i > 0 {
-				row[i] = t.fixCell(cell)
+		return fmt.Sprint("cost ", slices.Index(costs, text)+1)
+	}
+
+	fixes := Where(run.Cases, func(r results.Result) bool { return r.Role == scenario.Fix })
+	for _, fix := range GroupBy(fixes, func(r results.Result) [2]string { return [2]string{r.Name(), deployedBy(r)} }) {
+		row := labels(slices.Repeat([]string{"-"}, len(t.Header))...)
+		row[0].Text, row[1].Text = fix.Name(), deployedBy(fix.Result)
+		if fix.Recommended {
+			row[0].Text += " *"
+		}
+		for _, stage := range GroupBy(fix.All, column) {
+			cell := cellOf(stage)
+			if cell.Tone == Good && stage.Cost != "" {
+				cell.Text, cell.Tone = cost(stage.Cost), Costly
+			} else if cell.Tone == Good {
+				cell.Text = "ok"
 			}
+			if i := slices.Index(t.Header, column(stage.Result)); i > 1 {
+				row[i] = cell
+			}
+		}
+		if tradeoff := run.Lesson(fix.Scenario).Variant(fix.Variant).Tradeoff; tradeoff != "" {
+			row[len(row)-1] = Cell{Text: cost(tradeoff), Tone: Costly}
 		}
 		t.Rows = append(t.Rows, row)
 	}
-	for i := range t.Notes {
-		t.Notes[i] = fmt.Sprintf("cost %d: %s", i+1, t.Notes[i])
+
+	for i, text := range costs {
+		t.Notes = append(t.Notes, fmt.Sprintf("cost %d: %s", i+1, text))
 	}
 	if slices.ContainsFunc(fixes, func(r results.Result) bool { return r.Recommended }) {
 		t.Notes = append(t.Notes, "* recommended")
@@ -52,53 +129,38 @@ func fixTable(run *results.Run) table {
 	return t
 }
 
-func (t *table) fixCell(cell group) string {
-	switch {
-	case cell.Verdict != verdict.Passed:
-		return string(cell.Verdict)
-	case cell.Cost == "":
-		return "ok"
-	case !slices.Contains(t.Notes, cell.Cost):
-		t.Notes = append(t.Notes, cell.Cost)
+// Compatibility sets each variant, under each deployer, against each version of Kubernetes. Rows with something amiss
+// come first.
+func Compatibility(run *results.Run) Table {
+	versions := Versions(run.Cases)
+	t := Table{Header: append([]string{"variant", "by"}, versions...)}
+	var fine [][]Cell
+	for _, variant := range GroupBy(run.Cases, func(r results.Result) [2]string { return [2]string{r.Name(), r.Actor()} }) {
+		row := append(labels(variant.Name(), variant.Actor()), slices.Repeat([]Cell{{Text: "MISSING", Tone: Bad}}, len(versions))...)
+		for _, version := range GroupBy(variant.All, func(r results.Result) string { return r.Kubernetes }) {
+			cell := cellOf(version)
+			if version.Wrong() {
+				cell.Text += " at " + string(version.Stage)
+			}
+			row[2+slices.Index(versions, version.Kubernetes)] = cell
+		}
+		if slices.ContainsFunc(row, func(c Cell) bool { return c.Tone == Bad }) {
+			t.Rows = append(t.Rows, row)
+		} else {
+			fine = append(fine, row)
+		}
 	}
-	return fmt.Sprintf("cost %d", slices.Index(t.Notes, cell.Cost)+1)
+	t.Rows = append(t.Rows, fine...)
+	return t
 }
 
-// differences lists what the scenarios say of the majors.
-func differences(run *results.Run) []string {
+// Differences lists what the scenarios say of the majors.
+func Differences(run *results.Run) []string {
 	var notes []string
-	for _, g := range groupBy(run.Cases, results.Result.Name) {
+	for _, g := range GroupBy(run.Cases, results.Result.Name) {
 		if g.Differs != "" {
 			notes = append(notes, g.Name()+": "+g.Differs)
 		}
 	}
 	return notes
-}
-
-// compatibilityTable sets variants against each version of Kubernetes and each actor.
-func compatibilityTable(run *results.Run) table {
-	column := func(r results.Result) string { return strings.TrimSpace(r.Kubernetes + " " + r.Actor()) }
-	t, actors := table{}, map[string]string{}
-	for _, g := range groupBy(run.Cases, column) {
-		t.Header, actors[column(g.Result)] = append(t.Header, column(g.Result)), g.Actor()
-	}
-	slices.Sort(t.Header)
-	t.Header = slices.Insert(t.Header, 0, "variant")
-	for _, variant := range groupBy(run.Cases, results.Result.Name) {
-		row := append([]string{variant.Name()}, slices.Repeat([]string{"-"}, len(t.Header)-1)...)
-		for i, name := range t.Header {
-			if slices.ContainsFunc(variant.attempts, func(r results.Result) bool { return r.Actor() == actors[name] }) {
-				row[i] = "MISSING" // unless this version ran it too
-			}
-		}
-		for _, cell := range groupBy(variant.attempts, column) {
-			text := string(cell.Verdict)
-			if cell.Wrong() {
-				text = fmt.Sprintf("%s at %s", strings.ToUpper(text), cell.Stage)
-			}
-			row[slices.Index(t.Header, column(cell.Result))] = text
-		}
-		t.Rows = append(t.Rows, row)
-	}
-	return t
 }

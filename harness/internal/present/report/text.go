@@ -8,35 +8,53 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
-// Text writes each case with its cause, then the table of fixes, for a terminal of that width.
+// Text writes for a terminal of that width: what went wrong, each case with its cause, and the tables.
 func Text(w io.Writer, run *results.Run, width int) error {
 	var b strings.Builder
-	all := groups(run)
+	for _, cause := range Causes(run) {
+		b.WriteString(plain.Wrap("WENT WRONG, "+cause.Heading()+":", "", width) + plain.Wrap("    ", cause.Cause, width))
+		for _, g := range cause.Cases {
+			b.WriteString(plain.Wrap("  - ", plain.Line(g.Title()+": "+g.Tally()), width))
+			if g.Diagnostics != "" {
+				b.WriteString("    events, logs and history: " + plain.Line(g.Diagnostics) + "\n")
+			}
+		}
+		b.WriteString("\n")
+	}
+
+	groups := GroupBy(run.Cases, results.Result.Key)
 	rows := [][]string{{"CASE", "STAGE", "BY", "VERDICT", "TIME"}}
-	for _, g := range all {
+	for _, g := range groups {
 		rows = append(rows, []string{g.Name(), string(g.Stage), g.Actor(), g.Tally(), g.Median()})
 	}
 	lines := plain.Columns(rows)
 	b.WriteString(lines[0] + "\n")
-	for i, g := range all {
+	for i, g := range groups {
 		b.WriteString(lines[i+1] + "\n" + plain.Wrap("    ", g.Cause, width))
-		if g.Diagnostics != "" {
-			b.WriteString("    events, logs and history: " + plain.Line(g.Diagnostics) + "\n")
-		}
 	}
-	if fixes := fixTable(run); len(fixes.Rows) > 0 {
-		b.WriteString("\n" + plain.Table(append([][]string{fixes.Header}, fixes.Rows...)))
-		for _, note := range fixes.Notes {
-			b.WriteString(plain.Wrap("  ", note, width))
-		}
+
+	if len(Versions(run.Cases)) > 1 {
+		b.WriteString(Compatibility(run).text(width))
 	}
-	if notes := differences(run); len(notes) > 0 {
+	b.WriteString(Fixes(run).text(width))
+	if notes := Differences(run); len(notes) > 0 {
 		b.WriteString("\nHelm 3 and 4 differ:\n")
 		for _, note := range notes {
 			b.WriteString(plain.Wrap("  - ", note, width))
 		}
 	}
-	b.WriteString("\n" + plain.Line(summary(run)) + "\n")
+	b.WriteString("\n" + plain.Line(Summary(run)) + "\n")
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+func (t Table) text(width int) string {
+	if len(t.Rows) == 0 {
+		return ""
+	}
+	text := "\n" + plain.Table(t.texts())
+	for _, note := range t.Notes {
+		text += plain.Wrap("  ", note, width)
+	}
+	return text
 }

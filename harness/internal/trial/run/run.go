@@ -103,6 +103,7 @@ func (r Run) Do(ctx context.Context, cases []scenario.Case) (*results.Run, error
 		environment.Cluster, environment.Nodes = "kind", 1+len(l.Workers)
 	}
 	cluster := NewRunner(l, r.Runner)
+	folder.Teach(teach(ctx, cases))
 	err = runCases(ctx, cluster, cases, folder)
 	saved, saveErr := r.save(ctx, folder, environment)
 	return saved, errors.Join(err, saveErr, release(ctx, cluster))

@@ -1,0 +1,145 @@
+package lesson
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pmezard/go-difflib/difflib"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+)
+
+// maxDiffBytes keeps a chart with large CRDs from filling the results.
+const maxDiffBytes = 32 << 10
+
+// Sources lists the charts that a variant sends, in order and once each.
+func Sources(v *scenario.Variant) []scenario.Source {
+	var sources []scenario.Source
+	for _, step := range v.Steps {
+		source := step.Source()
+		if source != nil && !slices.ContainsFunc(sources, func(s scenario.Source) bool { return s.Chart == source.Chart }) {
+			sources = append(sources, *source)
+		}
+	}
+	return sources
+}
+
+// changes compares each release of a fix with the chart that went wrong in the naive variant.
+func changes(s *scenario.Scenario, naive, fix *scenario.Variant) []Change {
+	var all []Change
+	for _, step := range fix.Releases(4) {
+		source := step.Source()
+		from := culprit(naive, source.Release)
+		change := Change{Diff: Diff(s.ChartFiles[from], s.ChartFiles[source.Chart])}
+		if from == "" {
+			change.Heading = fmt.Sprintf("A release of its own, %s, from the chart %s", source.Release, source.Chart)
+		} else {
+			change.Heading = fmt.Sprintf("From the chart %s to %s", from, source.Chart)
+		}
+		if change.Diff != "" {
+			all = append(all, change)
+		}
+	}
+	return all
+}
+
+// culprit names the chart that the naive variant has given a release when its first symptom appears, or is "".
+func culprit(naive *scenario.Variant, release string) (chart string) {
+	for _, step := range naive.Steps {
+		if step.Symptom != nil && chart != "" {
+			break
+		}
+		if source := step.Source(); source != nil && source.Release == release {
+			chart = source.Chart
+		}
+	}
+	return chart
+}
+
+// commands lists a fix's actions, unless they are just those of the naive variant.
+func commands(naive, fix *scenario.Variant) []string {
+	actions := func(v *scenario.Variant) (texts []string) {
+		for _, step := range v.Steps {
+			if step.Check() == nil && !step.Forcing {
+				texts = append(texts, step.String())
+			}
+		}
+		return texts
+	}
+	if slices.Equal(actions(fix), actions(naive)) {
+		return nil
+	}
+	return actions(fix)
+}
+
+// Diff is `diff -ru` of two charts, without their Chart.yaml and their packed subcharts.
+func Diff(before, after chartfile.Chart) string {
+	lines := func(chart chartfile.Chart) map[string][]string {
+		files := map[string][]string{}
+		for _, f := range chart {
+			if f.Name != "Chart.yaml" && utf8.Valid(f.Data) {
+				files[f.Name] = difflib.SplitLines(strings.TrimSuffix(strings.ReplaceAll(string(f.Data), "\r\n", "\n"), "\n"))
+			}
+		}
+		return files
+	}
+	old, now := lines(before), lines(after)
+
+	var b strings.Builder
+	for _, name := range sets.List(sets.KeySet(old).Union(sets.KeySet(now))) {
+		if slices.Equal(old[name], now[name]) {
+			continue
+		}
+		diff := difflib.UnifiedDiff{A: old[name], B: now[name], FromFile: name, ToFile: name, Context: 2}
+		text, _ := difflib.GetUnifiedDiffString(diff) // it writes to a buffer
+		if b.Len()+len(text) > maxDiffBytes {
+			text = fmt.Sprintf("--- %[1]s\n+++ %[1]s\n@@ @@\n (too long to show)\n", name)
+		}
+		b.WriteString(text)
+	}
+	return b.String()
+}
+
+// DiffLine is one line of a diff, with what sort of line it is.
+type DiffLine struct {
+	Sort LineSort
+	Text string
+}
+
+// LineSort is a sort of line in a diff.
+type LineSort string
+
+// The sorts. The text of a File is its name, and a Gap has none.
+const (
+	File    LineSort = "file"
+	Gap     LineSort = "gap"
+	Added   LineSort = "added"
+	Removed LineSort = "removed"
+	Same    LineSort = "same"
+)
+
+// Lines reads what Diff wrote.
+func Lines(diff string) []DiffLine {
+	var all []DiffLine
+	lines := strings.Split(strings.TrimSuffix(diff, "\n"), "\n")
+	for i := 0; i < len(lines); i++ {
+		line := lines[i]
+		switch {
+		case strings.HasPrefix(line, "--- ") && i+2 < len(lines) && lines[i+1] == "+++ "+line[4:]:
+			all, i = append(all, DiffLine{File, line[4:]}), i+2 // the first hunk needs no gap
+		case strings.HasPrefix(line, "@@"):
+			all = append(all, DiffLine{Sort: Gap})
+		case strings.HasPrefix(line, "+"):
+			all = append(all, DiffLine{Added, line})
+		case strings.HasPrefix(line, "-"):
+			all = append(all, DiffLine{Removed, line})
+		default:
+			all = append(all, DiffLine{Same, line})
+		}
+	}
+	return all
+}

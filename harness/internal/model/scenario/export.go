@@ -1,0 +1,52 @@
+package scenario
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/helm-shoal/shoal"
+	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+)
+
+// Manual returns the README of a built-in scenario.
+func Manual(name string) ([]byte, error) {
+	if err := checkBuiltIn(name); err != nil {
+		return nil, err
+	}
+	return shoal.Files.ReadFile(path.Join("scenarios", name, "README.md"))
+}
+
+// Export copies a built-in scenario and its charts into dir, under the paths that its README's commands use. It returns
+// the scenario's new folder, and replaces no file.
+func Export(name, dir string) (string, error) {
+	if err := checkBuiltIn(name); err != nil {
+		return "", err
+	}
+	folders := []string{path.Join("scenarios", name), path.Join("charts", name)}
+	for _, folder := range folders {
+		if exists(dir, folder) {
+			return "", exit.Inputf("%s is there already", filepath.Join(dir, folder))
+		}
+	}
+	for _, folder := range folders {
+		files, err := fs.Sub(shoal.Files, folder)
+		if err == nil {
+			err = os.CopyFS(filepath.Join(dir, folder), files)
+		}
+		if err != nil {
+			return "", exit.Input(err)
+		}
+	}
+	return filepath.Join(dir, folders[0]), nil
+}
+
+func checkBuiltIn(name string) error {
+	if !slices.Contains(BuiltInNames(), name) {
+		return exit.Inputf("unknown scenario %q; the built-in ones are %s", name, plain.List(BuiltInNames()))
+	}
+	return nil
+}
