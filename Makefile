@@ -25,9 +25,16 @@ build: ## Build bin/shoal
 images: build ## Pull or build all that scenarios need; the only part that uses the network
 	$(OUTSIDE) $(SHOAL) images $(ARGS)
 
-test: ## Run the tests that need no container engine
+# The race detector needs cgo, and so compiles every dependency once more.
+CONCURRENT := ./harness/internal/live/... ./harness/internal/model/timeline ./harness/internal/sys/...
+LEAST_COVERAGE := 75
+test: ## Run the tests that need no container engine, with coverage, and the concurrent ones under the race detector
 	harness/hack/ensure-browser
-	go test $(ARGS) ./...
+	mkdir -p bin
+	go test -coverpkg ./harness/... -coverprofile bin/coverage.txt $(ARGS) ./... >bin/test.log; \
+		status=$$?; sed 's/[[:space:]]*coverage: .*//' bin/test.log; exit $$status
+	$(if $(ARGS),,harness/hack/check-coverage bin/coverage.txt $(LEAST_COVERAGE))
+	CGO_ENABLED=1 go test -race $(ARGS) $(CONCURRENT)
 
 lint: $(GOLANGCI_LINT) $(ACTIONLINT) ## Run go vet, golangci-lint and actionlint
 	go vet -tags e2e ./...
@@ -45,7 +52,7 @@ e2e-all: build ## Run every scenario, under Helm 3 and 4 unless ARGS say otherwi
 	$(OUTSIDE) $(SHOAL) run --prepare $(BOTH) $(ARGS)
 	$(ENGINE) $(SHOAL) run $(BOTH) $(ARGS)
 
-E2E_PACKAGES := ./scenarios/... ./harness/internal/e2e
+E2E_PACKAGES := ./harness ./scenarios/... ./harness/internal/e2e
 e2e-go: build ## Run the Go tests that need a cluster; ARGS go to `go test`
 	$(OUTSIDE) $(SHOAL) images >/dev/null
 	go list -deps -test -tags e2e $(E2E_PACKAGES) >/dev/null
@@ -77,9 +84,10 @@ reference: ## Record results/reference again, from a run of the whole catalogue
 	$(MAKE) e2e-all ARGS=
 	$(SHOAL) report results/latest --out results/reference >/dev/null
 
-generate: build ## Write the generated files under docs/ again
+generate: build ## Write docs/cli.md, the scenario's schema and the rules' expected messages again
 	$(SHOAL) schema >docs/scenario.schema.json
 	go test ./harness/internal/cli -run TestReferenceIsCurrent -update
+	go test ./harness/internal/static/rule -update
 
 merge: build ## Merge the runs in the folders that ARGS name into results/merged
 	$(SHOAL) report --out results/merged $(ARGS)

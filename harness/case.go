@@ -158,16 +158,18 @@ func (c *Case) load(ctx context.Context, r Release) (chartfile.Chart, chartfile.
 // the logs to catch up with the cluster, so that what it lacks has not happened. Pass the method itself to Gomega's
 // Eventually or Consistently.
 func (c *Case) Timeline() Timeline {
+	var behind error
 	if !c.rig.Stopped() {
-		if err := c.rig.FlushAll(context.Background()); err != nil {
-			c.rig.Faultf("the record may be behind: %v", err)
-		}
+		behind = c.rig.FlushAll(context.Background())
 	}
-	return Timeline{c.rig.Secrets.Entries(c.rig.Timeline().Entries())}
+	return Timeline{c.rig.Secrets.Entries(c.rig.Timeline().Entries()), behind}
 }
 
 // Timeline is the history of a case.
-type Timeline struct{ entries []timeline.Entry }
+type Timeline struct {
+	entries []timeline.Entry
+	behind  error // why the latest entries may be missing
+}
 
 // String lists the entries, one to a line.
 func (t Timeline) String() string {

@@ -1,8 +1,9 @@
+//go:build e2e
+
 package harness_test
 
 import (
 	"context"
-	"os"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -14,27 +15,30 @@ import (
 	"github.com/helm-shoal/shoal/harness"
 )
 
-// A package's TestMain creates the cluster, and its tests run features on it.
-func Example() {
+// TestExample is a whole test of a chart, to copy from. A package with several tests creates the cluster once, in its
+// TestMain, as scenarios/e2e_test.go does.
+func TestExample(t *testing.T) {
 	cluster := &harness.Cluster{}
-	testenv := env.New().
-		Setup(envfuncs.CreateCluster(cluster, "shoal"), cluster.StartAddons(harness.CSI)).
-		Finish(envfuncs.DestroyCluster("shoal"))
-
-	race := features.New("the first pod races its class").Assess("it fails to mount, and heals",
-		func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
-			g, c := NewWithT(t), cluster.NewCase(ctx, t)
+	race := features.New("the first pod races its class").
+		Setup(func(ctx context.Context, t *testing.T, config *envconf.Config) context.Context {
+			ctx, err := envfuncs.CreateCluster(cluster, "shoal")(ctx, config)
+			NewWithT(t).Expect(err).NotTo(HaveOccurred())
+			return ctx
+		}).
+		Assess("it fails to mount, and heals", func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
+			g, c := NewWithT(t), cluster.NewCase(ctx, t, harness.CSI)
 			failedMount := harness.Fact{Event: "FailedMount", Of: "Deployment/app", Text: "not found"}
+			ready := harness.Fact{State: "Ready", Of: "Deployment/app"}
 
 			g.Expect(c.Hold(ctx, harness.Hold{Object: "SecretProviderClass/*", Until: []harness.Fact{failedMount}})).To(Succeed())
-			g.Expect(c.Install(ctx, harness.Release{Chart: "charts/my-app", Helm: 4})).To(Succeed())
-
-			g.Eventually(c.Timeline, "1m").Should(harness.HaveSeenInOrder(failedMount, harness.Fact{State: "Ready", Of: "Deployment/app"}))
+			g.Expect(c.Install(ctx, harness.Release{Chart: "../charts/mount-race/naive", Helm: 4})).To(Succeed())
+			g.Eventually(c.Timeline, "2m", "100ms").Should(harness.HaveSeenInOrder(failedMount, ready))
 			g.Expect(c.Timeline()).NotTo(harness.HaveSeen(harness.Fact{State: "CrashLoopBackOff"}))
 			return ctx
-		}).Feature()
-
-	// In your package these two are top-level functions, named TestMain and TestRace.
-	_ = func(m *testing.M) { os.Exit(testenv.Run(m)) }
-	_ = func(t *testing.T) { testenv.Test(t, race) }
+		}).
+		Teardown(func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
+			NewWithT(t).Expect(cluster.Destroy(ctx)).To(Succeed())
+			return ctx
+		})
+	env.New().Test(t, race.Feature())
 }

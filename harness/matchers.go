@@ -60,7 +60,7 @@ func HaveSeenInOrder(facts ...Fact) types.GomegaMatcher {
 		for _, p := range patterns {
 			first := p.Index(t.entries)
 			if first <= last {
-				return false, nil
+				return false, t.behind // a later timeline may be whole, so Eventually goes on
 			}
 			last = first
 		}

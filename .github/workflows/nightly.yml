@@ -77,6 +77,8 @@ jobs:
     if: always()
     runs-on: ubuntu-latest
     timeout-minutes: 20
+    outputs:
+      site: ${{ steps.site.outcome }}
     steps:
       - uses: actions/checkout@v4
         with:
@@ -86,13 +88,54 @@ jobs:
         with:
           pattern: results-*
           path: results/shards
-      - run: make merge ARGS="results/shards/*"
-      - if: always() && hashFiles('results/merged/summary.md') != ''
+      # Each night saves its verdicts under a key of its own, and the prefix finds the latest.
+      - uses: actions/cache/restore@v4
+        with:
+          path: results/last-night
+          key: nightly-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: nightly-
+      - name: Merge, and compare with the night before
+        run: |
+          before=results/last-night
+          [ -d "$before" ] || before=results/reference
+          make build
+          bin/shoal report results/shards/* --out results/merged --against "$before" -o markdown >>"$GITHUB_STEP_SUMMARY"
+      - name: Write the summary and the site
+        id: site
+        if: always() && hashFiles('results/merged/summary.md') != ''
         run: |
           cat results/merged/summary.md >>"$GITHUB_STEP_SUMMARY"
-          bin/shoal report results/merged --against results/reference -o markdown >>"$GITHUB_STEP_SUMMARY"
+          mkdir -p results/last-night
+          cp results/merged/results.json results/last-night/
+          bin/shoal site results/site --from results/merged
+          cp results/merged/report.html results/site/ # this one has the comparison
+      - if: always() && steps.site.outcome == 'success'
+        uses: actions/cache/save@v4
+        with:
+          path: results/last-night
+          key: nightly-${{ github.run_id }}-${{ github.run_attempt }}
+      - if: always() && steps.site.outcome == 'success'
+        uses: actions/upload-pages-artifact@v3
+        with:
+          path: results/site
       - if: always()
         uses: actions/upload-artifact@v4
         with:
           name: merged
           path: results/merged
+
+  # A red night is published too, since its report is what the person on call needs.
+  publish:
+    needs: compatibility
+    if: always() && needs.compatibility.outputs.site == 'success'
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - id: deploy
+        uses: actions/deploy-pages@v4

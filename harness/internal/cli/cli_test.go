@@ -1,19 +1,25 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/helm-shoal/shoal/harness/internal/live/apitest"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/sys/proc"
 )
@@ -35,7 +41,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("DOCKER_HOST", "unix://"+filepath.Join(env.WorkDir, "no-engine.sock"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "utf16": toUTF16},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "utf16": toUTF16, "fill": fill},
 	})
 }
 
@@ -66,7 +72,7 @@ func TestEveryLessonReplaysFromAnEmptyFolderWithNoEngine(t *testing.T) {
 			cmd.Dir, cmd.Env = t.TempDir(), []string{}
 			out, err := proc.Output(cmd)
 			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(out).To(MatchRegexp(`(?s)This is a recording.*1/8  The story.*moment of failure.*Verdict: reproduced.*Verdict: passed.*8/8  What it costs`))
+			g.Expect(out).To(MatchRegexp(`(?s)This is a recording.*The story.*moment of failure.*reproduced.*passed.*What it costs`))
 			g.Expect(out).NotTo(MatchRegexp("\x1b|.{81}"), "no colour in a pipe, and 80 columns")
 			g.Expect(os.ReadDir(cmd.Dir)).To(BeEmpty())
 		})
@@ -98,4 +104,39 @@ func TestReferenceIsCurrent(t *testing.T) {
 		g.Expect(os.WriteFile(path, []byte(b.String()), 0o644)).To(Succeed())
 	}
 	g.Expect(os.ReadFile(path)).To(BeEquivalentTo(b.String()), "run make generate")
+}
+
+// fill FILE MIB makes a file of that size, which takes no room on the disk.
+func fill(ts *testscript.TestScript, _ bool, args []string) {
+	size, err := strconv.ParseInt(args[1], 10, 64)
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), nil, 0o600))
+	ts.Check(os.Truncate(ts.MkAbs(args[0]), size<<20))
+}
+
+func TestASignalEndsAWaitForInput(t *testing.T) {
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+		for _, command := range []string{"check", "order"} {
+			g := NewWithT(t)
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			cmd := exec.CommandContext(ctx, "shoal", command, "-")
+			input, err := cmd.StdinPipe()
+			g.Expect(errors.Join(err, cmd.Start())).To(Succeed())
+
+			// This is more than a pipe holds, so the write ends only once the command is reading.
+			g.Expect(input.Write(make([]byte, 1<<20))).Error().NotTo(HaveOccurred())
+			g.Expect(cmd.Process.Signal(signal)).To(Succeed())
+			g.Expect(cmd.Wait()).To(MatchError("exit status 130"))
+		}
+	}
+}
+
+func TestCapacityOnlyReadsTheNamedCluster(t *testing.T) {
+	g, server := NewWithT(t), apitest.Start(t)
+	server.Put(`{apiVersion: v1, kind: Node, metadata: {name: n}, status: {allocatable: {cpu: 300m, memory: 1Gi}}}`)
+	kubeconfig := server.Kubeconfig()
+	g.Expect(proc.Run(t.Context(), "shoal", "capacity", "--kubeconfig", kubeconfig)).To(ContainSubstring("300m free"))
+	g.Expect(proc.Run(t.Context(), "shoal", "check", "../../../charts/cpu-deadlock/naive",
+		"--kubeconfig", kubeconfig, "--fail-on", "never")).To(ContainSubstring("and 300m is free"))
 }

@@ -49,7 +49,7 @@ A kept cluster is used if one is free. Otherwise a kind cluster is created, and 
 	}
 	flags := cmd.Flags()
 	flags.IntSliceVar(&c.matrix.Majors, "helm", []int{3}, "majors of Helm; with 3,4 a fix that has a life is also installed by 3 and upgraded by 4")
-	flags.IntVar(&c.repeat, "repeat", 1, "attempts of each case")
+	flags.IntVar(&c.repeat, "repeat", 1, "how many times to run each case")
 	flags.IntVar(&c.Lab.Parallel, "parallel", 0, "cases at a time (default 3 for each core, at most 12)")
 	flags.StringSliceVar(&c.labels, "label", nil, "run only the variants with any of these labels, roles or add-ons")
 	flags.StringSliceVar(&c.stages, "stage", nil, "report only these stages of a fix's life (default all)")

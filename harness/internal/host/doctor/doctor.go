@@ -73,7 +73,7 @@ func checkEngine(e engine.Engine) Check {
 		return Check{"engine", Failed, detail + "; kind needs cgroup v2 for a rootless engine. See " + guide}
 	case len(e.Undelegated) > 0:
 		return Check{"engine", Failed, fmt.Sprintf("%s; systemd does not delegate %s to your user. See %s",
-			detail, plain.And(e.Undelegated), guide)}
+			detail, plain.SeriesOf(e.Undelegated), guide)}
 	}
 	return Check{"engine", OK, detail}
 }

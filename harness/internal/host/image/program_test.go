@@ -3,7 +3,6 @@ package image
 import (
 	"context"
 	"debug/buildinfo"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,13 +10,13 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/helm-shoal/shoal/harness/internal/sys/progress"
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 )
 
 // The real compiler builds a program of Go's own, which needs no download.
 func TestAnInterruptedCompilationLeavesNothingAndIsDoneAgain(t *testing.T) {
-	g, cache, log := NewWithT(t), t.TempDir(), progress.New(io.Discard)
-	t.Setenv("SHOAL_CACHE", cache)
+	g, cache := NewWithT(t), t.TempDir()
+	b := Builder{Cache: store.Cache(cache), Arch: runtime.GOARCH}
 	gofmt := &program{name: "helper", module: "cmd", packages: []string{"cmd/gofmt"}}
 
 	t.Run("interrupted", func(t *testing.T) {
@@ -28,7 +27,7 @@ func TestAnInterruptedCompilationLeavesNothingAndIsDoneAgain(t *testing.T) {
 		defer interrupt()
 		result := make(chan error, 1)
 		go func() {
-			_, err := gofmt.compile(ctx, log, runtime.GOARCH)
+			_, err := b.compile(ctx, gofmt)
 			result <- err
 		}()
 		g.Eventually(func() ([]string, error) { return filepath.Glob(cache + "/go-build*/*/_pkg_.a") }, "5m").ShouldNot(BeEmpty())
@@ -37,7 +36,7 @@ func TestAnInterruptedCompilationLeavesNothingAndIsDoneAgain(t *testing.T) {
 		g.Expect(os.ReadDir(filepath.Join(cache, "built"))).To(ConsistOf(HaveField("Name()", HaveSuffix(".lock"))))
 	})
 
-	dir, err := gofmt.compile(t.Context(), log, runtime.GOARCH)
+	dir, err := b.compile(t.Context(), gofmt)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(buildinfo.ReadFile(filepath.Join(dir, "gofmt"))).To(HaveField("Path", "cmd/gofmt"))
 }

@@ -1,6 +1,9 @@
 package image
 
 import (
+	goversion "go/version"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -32,5 +35,18 @@ func TestTheSourcesDifferOnlyInReferences(t *testing.T) {
 		{Source: Published, Registry: "r:5000/x/"}: `^a: r:5000/x/busybox:1.37.0\nb: r:5000/x/helper:\w{12}\nc: example.com/own:1\n$`,
 	} {
 		g.Expect(string(table.Rewrite(manifest))).To(MatchRegexp(want))
+	}
+}
+
+// A pin that needs a newer Go would fail to build where Go may not fetch toolchains.
+func TestNoPinNeedsANewerGoThanShoalDoes(t *testing.T) {
+	g := NewWithT(t)
+	goOf := func(mod []byte) string {
+		return "go" + string(regexp.MustCompile(`(?m)^go (.*)$`).FindSubmatch(mod)[1])
+	}
+	own, err := os.ReadFile("../../../../go.mod")
+	g.Expect(err).NotTo(HaveOccurred())
+	for name, p := range programs {
+		g.Expect(goversion.Compare(goOf(p.sources()["go.mod"]), goOf(own))).To(BeNumerically("<=", 0), name)
 	}
 }

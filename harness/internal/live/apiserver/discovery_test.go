@@ -52,10 +52,10 @@ func TestAwaitDiscovery(t *testing.T) {
 				}
 			}))
 			defer server.Close()
-			client, err := New(&rest.Config{Host: server.URL})
+			client, err := New(&rest.Config{Host: server.URL}, 1)
 			g.Expect(err).NotTo(HaveOccurred())
 			crds := schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
-			g.Expect(client.AwaitDiscovery(t.Context(), []kube.Ref{{Type: kube.Type{crds, "CustomResourceDefinition", false}, Name: "cogs.example.com"}})).To(Succeed())
+			g.Expect(client.AwaitDiscovery(t.Context(), []kube.Ref{{Type: kube.Type{GroupVersionResource: crds, Kind: kube.CRD}, Name: "cogs.example.com"}})).To(Succeed())
 			g.Expect(asks.Load()).To(Equal(c.asks))
 		})
 	}

@@ -72,8 +72,13 @@ func (f *flux) announce(ctx context.Context, order Order) error {
 	if err := f.Rig.WatchKinds(timeline.FluxKinds()...); err != nil || order.Commit.Remove {
 		return err
 	}
-	// A chart that does not render is Flux's to report. If it renders there after all, Helm's records name its objects.
-	rendered, _ := helm.Template(ctx, order.Chart, order.Values, order.Commit.Release, f.Rig.Namespace)
+	rendered, err := helm.Template(ctx, order.Chart, order.Values, order.Commit.Release, f.Rig.Namespace)
+	if err != nil {
+		// That is Flux's to report. It may render there after all, by a lookup, and Helm's records then name its objects.
+		if err := f.Rig.AnnounceKinds(order.Chart.Kinds()); err != nil {
+			return err
+		}
+	}
 	objects, _ := kube.Decode(slices.Concat(rendered.Manifests, rendered.Hooks))
 	return f.Rig.Announce(ctx, objects)
 }

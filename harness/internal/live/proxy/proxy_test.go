@@ -16,10 +16,10 @@ import (
 // journal notes what the observer and the server see, in order.
 type journal chan string
 
-func (j journal) Before(_ context.Context, c Change) {
+func (j journal) Before(_ context.Context, c Change) Answered {
 	j <- "before " + c.Resource.Resource + "/" + c.Name
+	return func(status int) { j <- fmt.Sprint("after ", status) }
 }
-func (j journal) After(_ Change, status int)  { j <- fmt.Sprint("after ", status) }
 func (j journal) Discovering(context.Context) { j <- "discovering" }
 func (j journal) Unreachable(error)           { j <- "unreachable" }
 
@@ -31,16 +31,17 @@ func TestProxy(t *testing.T) {
 		w.WriteHeader(http.StatusCreated)
 	}))
 	defer upstream.Close()
-	p, err := Start(t.Context(), &rest.Config{Host: upstream.URL, BearerToken: "admin"}, seen)
+	identity, err := NewIdentity()
+	g.Expect(err).NotTo(HaveOccurred())
+	p, err := Start(t.Context(), &rest.Config{Host: upstream.URL, BearerToken: "admin"}, identity, seen)
 	g.Expect(err).NotTo(HaveOccurred())
 	defer p.Close()
-	transport, err := p.transport()
-	g.Expect(err).NotTo(HaveOccurred())
+
 	send := func(token, method, path, body string) (story []string) {
 		request, err := http.NewRequestWithContext(t.Context(), method, p.URL+path, strings.NewReader(body))
 		g.Expect(err).NotTo(HaveOccurred())
 		request.Header.Set("Authorization", "Bearer "+token)
-		response, err := transport.RoundTrip(request)
+		response, err := p.transport.RoundTrip(request)
 		g.Expect(err).NotTo(HaveOccurred())
 		defer response.Body.Close()
 		for len(seen) > 0 {

@@ -44,17 +44,43 @@ func (r *Rig) Announce(ctx context.Context, objects []*kube.Object) error {
 			continue
 		}
 		if err == nil {
-			err = apiserver.IgnoreMissing(r.Watch(ref))
+			err = r.expect(ctx, ref)
 		}
 		if err != nil {
 			return err
 		}
-		existing, err := r.Client.Get(ctx, ref)
-		if err != nil {
+	}
+	return nil
+}
+
+// expect needs the lock of the announcements. An object with no name will get one from the server, and only the watch of
+// a whole type in the case's namespace can see that.
+func (r *Rig) expect(ctx context.Context, ref kube.Ref) error {
+	if ref.Name == "" && ref.Namespace != r.Namespace {
+		return nil
+	}
+	if err := apiserver.IgnoreMissing(r.Watch(ref)); err != nil || ref.Name == "" {
+		return err
+	}
+	existing, err := r.Client.Get(ctx, ref)
+	if err != nil {
+		return err
+	}
+	r.announced.expected[ref] = r.announced.expected[ref] || existing == nil
+	r.noteIfOutside(ctx, ref)
+	return nil
+}
+
+// AnnounceKinds watches the case's namespace for those of the kinds that the cluster serves.
+func (r *Rig) AnnounceKinds(kinds []string) error {
+	for _, kind := range kinds {
+		t, err := r.TypeNamed(kind)
+		if err == nil && t.Namespaced {
+			err = apiserver.IgnoreMissing(r.Watch(t.Ref(r.Namespace, "")))
+		}
+		if err != nil && !errors.Is(err, apiserver.ErrUnknownType) {
 			return err
 		}
-		a.expected[ref] = a.expected[ref] || existing == nil
-		r.noteIfOutside(ctx, ref)
 	}
 	return nil
 }
@@ -70,7 +96,7 @@ func (r *Rig) watchUnserved() {
 			err = r.WatchNew(ref)
 		}
 		if err == nil {
-			a.expected[ref] = true
+			a.expected[ref] = ref.Name != ""
 		} else if !errors.Is(err, apiserver.ErrUnknownType) && !apierrors.IsNotFound(err) {
 			r.Faultf("cannot watch %s: %v", kube.Name(o), err)
 		}
@@ -130,7 +156,7 @@ func (r *Rig) bypassed() ([]kube.Ref, error) {
 		if err != nil && !errors.Is(err, apiserver.ErrUnknownType) {
 			return nil, err
 		}
-		if _, announced := a.expected[ref]; err == nil && !announced {
+		if _, announced := a.expected[ref]; err == nil && !announced && ref.Name != "" {
 			refs = append(refs, ref)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/helm-shoal/shoal/harness/internal/live/apiserver"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
 )
@@ -31,11 +30,13 @@ func (s *liveStage) check(ctx context.Context, i int) (expired bool, err error) 
 	if check.Probes() {
 		err = s.probeUntil(ctx, waiting.Done(), i, settled)
 	} else if !s.timeline.Await(waiting, settled) {
-		// What was not seen may be missing only because a watch is behind.
-		err = s.rig.Flush(ctx, check.Pattern)
+		// What was not seen may be missing only because a watch is behind, or its kind has only just arrived.
+		if _, err = s.watchNamed(check.Pattern, s.rig.WatchNew); err == nil {
+			err = s.rig.Flush(ctx, check.Pattern)
+		}
 	}
 	if err == nil && (never || check.Read == timeline.Absent) {
-		err = s.checkKind(check.Kind())
+		err = s.checkVisible(check.Pattern)
 	}
 	if err != nil {
 		return false, err
@@ -46,18 +47,6 @@ func (s *liveStage) check(ctx context.Context, i int) (expired bool, err error) 
 		s.pause()
 	}
 	return !never && !settled(entries), nil
-}
-
-// checkKind fails for a kind that nothing could have made, since the absence of such an object proves nothing.
-func (s *liveStage) checkKind(kind string) error {
-	if kind == "" || kind == "Release" {
-		return nil
-	}
-	_, err := s.rig.TypeNamed(kind)
-	if errors.Is(err, apiserver.ErrUnknownType) && s.Scenario.Mentions(kind) {
-		return nil // its CRD was never installed, or is gone
-	}
-	return err
 }
 
 // probeUntil looks at least once, and records each answer that differs from the one before.

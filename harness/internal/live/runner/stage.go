@@ -1,18 +1,14 @@
 package runner
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/helm-shoal/shoal/harness/internal/live/apiserver"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
-	"github.com/helm-shoal/shoal/harness/internal/sys/glob"
 )
 
 // liveStage is one stage of a case while it runs.
@@ -101,14 +97,14 @@ func (s *liveStage) prepare(ctx context.Context) (err error) {
 		s.background.Go(func() { s.sampleCPU(ctx) })
 	}
 	if s.Case.Hold == nil || s.Name != scenario.Install {
-		return s.watchNamedObjects(nil)
+		return s.watchNamedObjects(ctx, nil)
 	}
 
 	hold, err := expand(s.variables, *s.Case.Hold)
 	if err != nil {
 		return err
 	}
-	if err := s.watchNamedObjects(hold.Until); err != nil {
+	if err := s.watchNamedObjects(ctx, hold.Until); err != nil {
 		return err
 	}
 	s.held = true
@@ -117,31 +113,6 @@ func (s *liveStage) prepare(ctx context.Context) (err error) {
 			s.pause()
 		}
 	})
-}
-
-// watchNamedObjects records what the patterns and the expectations speak of, even if a controller creates it.
-func (s *liveStage) watchNamedObjects(patterns []timeline.Pattern) error {
-	patterns = slices.Clone(patterns)
-	for _, step := range s.Steps {
-		if check := step.Check(); check != nil {
-			patterns = append(patterns, check.Pattern, *cmp.Or(check.Before, &timeline.Pattern{}))
-		}
-	}
-	for _, p := range patterns {
-		if p.State == "" || p.Kind() == "" {
-			continue
-		}
-		// A kind whose CRD is not there yet is left to the proxy. So are cluster-wide objects with no exact name, since
-		// those of other cases would be among them.
-		ref, err := s.rig.Locate(p.Of)
-		if err == nil && (ref.Namespaced || glob.IsLiteral(ref.Name)) {
-			err = apiserver.IgnoreMissing(s.rig.Watch(ref))
-		}
-		if err != nil && !errors.Is(err, apiserver.ErrUnknownType) {
-			return err
-		}
-	}
-	return nil
 }
 
 // runStep marks the step's end only if it ran its course. A step that could not be done is the environment's fault.

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -13,6 +14,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chart4 "helm.sh/helm/v4/pkg/chart/v2"
 	loader4 "helm.sh/helm/v4/pkg/chart/v2/loader"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 )
@@ -119,4 +121,17 @@ func (c Chart) Write(dir string) error {
 		}
 	}
 	return nil
+}
+
+var kindLine = regexp.MustCompile(`\bkind: *["']?(\w+)`)
+
+// Kinds lists the kinds that the chart's text names. It is a guess, for where the chart cannot be rendered.
+func (c Chart) Kinds() []string {
+	kinds := sets.New[string]()
+	for _, f := range c.Unpacked() {
+		for _, match := range kindLine.FindAllSubmatch(f.Data, -1) {
+			kinds.Insert(string(match[1]))
+		}
+	}
+	return sets.List(kinds)
 }

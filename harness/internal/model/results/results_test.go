@@ -1,6 +1,7 @@
 package results
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 )
 
 func TestExitCode(t *testing.T) {
@@ -36,7 +38,6 @@ func TestExitCode(t *testing.T) {
 
 func TestResultsAreAlwaysOneWholeRun(t *testing.T) {
 	g, dir := NewWithT(t), t.TempDir()
-	t.Setenv("SHOAL_CACHE", t.TempDir())
 	g.Expect(os.Mkdir(filepath.Join(dir, "cases-of-the-user"), 0o755)).To(Succeed())
 	start := func(log string, v verdict.Verdict) *Folder {
 		f, err := Create(dir)
@@ -84,4 +85,34 @@ func TestALostTimelineIsNamedWithItsFolder(t *testing.T) {
 	merged, err := Merge(&Run{files: filesIn(t.TempDir())}, &Run{files: filesIn(dir), Cases: []Result{{Timeline: "cases-1/a.jsonl"}}})
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(merged.Entries(merged.Cases[0])).Error().To(MatchError(dir + "/cases-1/a.jsonl: no such file or directory"))
+}
+
+func TestOneDamagedTimelineDoesNotStopACopy(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	g.Expect(store.Create(filepath.Join(dir, "whole"), []byte(`{"type": "log"}`))).To(Succeed())
+	g.Expect(store.Create(filepath.Join(dir, "damaged"), []byte(`{"type": "lo`))).To(Succeed())
+	run := &Run{files: filesIn(dir), Cases: []Result{{Timeline: "damaged"}, {Timeline: "whole"}}}
+
+	var warnings []error
+	warn := func(err error) { warnings = append(warnings, err) }
+	saved, err := Copy(t.Context(), run, t.TempDir(), warn, func(*Run) error { return nil })
+	g.Expect(saved, err).To(HaveField("Cases", HaveLen(2)))
+	g.Expect(saved.Entries(saved.Cases[1])).To(HaveLen(1))
+	g.Expect(warnings).To(ConsistOf(MatchError(ContainSubstring("damaged: entry 1"))))
+}
+
+// testdata/version-1 is a part of the recorded run of commit 0e7a293, as that release wrote it.
+func TestResultsOfTheFirstReleaseOpenWhole(t *testing.T) {
+	const dir = "testdata/version-1"
+	g := NewWithT(t)
+	run, err := Load(dir)
+	g.Expect(err).NotTo(HaveOccurred())
+	again, err := json.Marshal(run)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(os.ReadFile(filepath.Join(dir, FileName))).To(MatchJSON(again))
+
+	entries, err := run.Entries(run.Cases[0])
+	g.Expect(err).NotTo(HaveOccurred())
+	lines, err := timeline.Encode(entries)
+	g.Expect(os.ReadFile(filepath.Join(dir, run.Cases[0].Timeline))).To(BeEquivalentTo(string(lines)), "%v", err)
 }

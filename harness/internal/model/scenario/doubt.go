@@ -138,16 +138,10 @@ func (v *validator) misspeltKind(kind string) string {
 	return ""
 }
 
-var kindLine = regexp.MustCompile(`\bkind: *["']?(\w+)`)
-
 func (v *validator) kindsInCharts() []string {
 	kinds := sets.New[string]()
 	for _, chart := range v.s.ChartFiles {
-		for _, f := range chart.Unpacked() {
-			for _, match := range kindLine.FindAllSubmatch(f.Data, -1) {
-				kinds.Insert(string(match[1]))
-			}
-		}
+		kinds.Insert(chart.Kinds()...)
 	}
 	return sets.List(kinds)
 }
@@ -161,6 +155,9 @@ func (v *validator) misspeltWord(p timeline.Pattern, own, other []string, otherK
 			own = append(slices.Clip(own), expected.Value)
 		}
 	}
+	if fact.Value == "Terminating" && p.Kind() != kube.CRD && slices.Contains(kube.BuiltInKinds(), p.Kind()) {
+		return "Terminating is kubectl's word, and only a CRD has that state; did you mean state: Deleting?"
+	}
 	if !glob.IsLiteral(fact.Value) || slices.Contains(own, fact.Value) || v.s.Mentions(fact.Value) {
 		return ""
 	}
@@ -169,6 +166,14 @@ func (v *validator) misspeltWord(p timeline.Pattern, own, other []string, otherK
 	}
 	if nearest := plain.Nearest(fact.Value, own); nearest != "" {
 		return fmt.Sprintf("there is no %s %s; did you mean %s?", fact.Type, fact.Value, nearest)
+	}
+	if meant := mistakenStates[fact.Value]; meant != "" {
+		return fmt.Sprintf("there is no %s %s; did you mean %s?", fact.Type, fact.Value, meant)
+	}
+	for _, word := range own {
+		if strings.HasPrefix(word, fact.Value) {
+			return fmt.Sprintf("there is no %s %s; did you mean %s, or %[2]s*?", fact.Type, fact.Value, word)
+		}
 	}
 	return ""
 }

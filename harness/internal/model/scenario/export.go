@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -10,6 +11,7 @@ import (
 	"github.com/helm-shoal/shoal"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 )
 
 // Manual returns the README of a built-in scenario.
@@ -41,7 +43,16 @@ func Export(name, dir string) (string, error) {
 			return "", exit.Input(err)
 		}
 	}
-	return filepath.Join(dir, folders[0]), nil
+	return filepath.Join(dir, folders[0]), exit.Input(exportSchema(dir))
+}
+
+// exportSchema writes the file to which the first line of a built-in scenario sends editors.
+func exportSchema(dir string) error {
+	const name = "docs/scenario.schema.json"
+	if exists(dir, name) {
+		return nil
+	}
+	return store.Write(filepath.Join(dir, name), func(w io.Writer) error { return plain.WriteJSON(w, Schema()) })
 }
 
 func checkBuiltIn(name string) error {

@@ -16,8 +16,9 @@ import (
 
 	"github.com/helm-shoal/shoal"
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
-	"github.com/helm-shoal/shoal/harness/internal/static/rule"
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
 const good = `formatVersion: 1
@@ -73,7 +74,7 @@ variants:
 	g.Expect(strings.Split(err.Error(), "\n")).To(ConsistOf(
 		HavePrefix("s.yaml:2: the scenario needs a name"), HavePrefix("s.yaml:3: an add-on is one of"),
 		HavePrefix(`s.yaml:7: variant "naive" must fail, so it needs a symptom`), HavePrefix("s.yaml:8: expected a time with its unit"),
-		Equal(`s.yaml:8: unknown key "wiat"`), HavePrefix(`s.yaml:8: chart "missing"`), HavePrefix("s.yaml:9: the step has no action"),
+		HavePrefix(`s.yaml:8: unknown key "wiat" (did you mean wait?)`), HavePrefix(`s.yaml:8: chart "missing"`), HavePrefix("s.yaml:9: the step has no action"),
 		HavePrefix("s.yaml:10: state takes one word with a capital"), HavePrefix("s.yaml:10: an object is written Kind/name"),
 		HavePrefix("s.yaml:11: release is one of"), HavePrefix("s.yaml:11: never takes for"), HavePrefix("s.yaml:12: ${secret.nope} is not among"),
 	))
@@ -84,13 +85,13 @@ func TestOneMistakeGivesOneProblem(t *testing.T) {
 		`s.yaml:9: unknown key "instal"`:                                                              good + "      - instal: {}\n",
 		"s.yaml:11: unknown anchor 'mont' referenced":                                                 good + "      # - never: *mont\n      - never: {log: a*mont}\n      - never: *mont\n",
 		`s.yaml:9: image takes one value; as with --set, write a path such as image.tag or "args[0]"`: good + "life: {change: {image: {tag: two}}, working: [expect: {log: x}]}\n",
-		`s.yaml:9: a rule is one of ` + strings.Join(rule.Names(), ", ") + `, not "late"`:             good + "rules: [late]\n",
+		`s.yaml:9: a rule is one of ` + plain.List(finding.Rules) + `, not "late"`:                    good + "rules: [late]\n",
 		`s.yaml:9: only is one of 3, 4, not "5"`:                                                      good + "      - {uninstall: {}, only: 5}\n",
 		"s.yaml:10: the step would never run, since its variant says helm: 4":                         strings.Replace(good, "    steps", "    helm: 4\n    steps", 1) + "      - {uninstall: {}, only: 3}\n",
 		"s.yaml:9: did not find expected ',' or '}', on this line or in the block that starts here":   good + "      - uninstall: {release: a\n",
 	} {
 		_, err := parse("s.yaml", []byte(text), anyChart)
-		NewWithT(t).Expect(err).To(MatchError(want))
+		NewWithT(t).Expect(err).To(MatchError(And(HavePrefix(want), Not(ContainSubstring("\n")))))
 	}
 }
 
@@ -178,7 +179,10 @@ func TestAFixGoesThroughItsWholeLife(t *testing.T) {
 		for _, c := range selected[0].Cases(m) {
 			text := ""
 			for _, p := range c.Stages {
-				text += fmt.Sprintf("%s%s@%d ", map[bool]string{true: "~"}[p.SetUp], p.Name, p.Helm)
+				if p.SetUp {
+					text += "~"
+				}
+				text += fmt.Sprintf("%s@%d ", p.Name, p.Helm)
 			}
 			cases = append(cases, strings.TrimSpace(text))
 		}

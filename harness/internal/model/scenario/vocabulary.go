@@ -39,3 +39,12 @@ var knownReasons = strings.Fields(`Scheduled FailedScheduling Preempted Pulling 
 	InstallSucceeded InstallFailed UpgradeSucceeded UpgradeFailed RollbackSucceeded RollbackFailed UninstallSucceeded
 	UninstallFailed TestSucceeded TestFailed HelmChartCreated NewArtifact Progressing ReconciliationSucceeded
 	ReconciliationFailed DependencyNotReady`)
+
+// mistakenStates are words that kubectl shows of a pod, with what a timeline has in their place.
+var mistakenStates = map[string]string{
+	"Pending":           "state: Unschedulable",
+	"ContainerCreating": "state: Scheduled",
+	"PodInitializing":   "state: Scheduled",
+	"Error":             "state: Exited",
+	"OOMKilled":         `state: Exited, with text: "code 137"`,
+}

@@ -48,6 +48,10 @@ func Manifests(manifests []byte, image string) ([]byte, error) {
 }
 
 func pod(spec map[string]any, image string) error {
+	original, err := json.Marshal(spec)
+	if err != nil {
+		return err
+	}
 	// The one node has none of the labels, zones or runtimes that the chart may ask for.
 	for _, key := range []string{"nodeSelector", "affinity", "topologySpreadConstraints", "runtimeClassName", "schedulerName", "resources"} {
 		delete(spec, key)
@@ -58,19 +62,15 @@ func pod(spec map[string]any, image string) error {
 	for _, list := range []string{"initContainers", "containers"} {
 		for _, c := range kube.Maps(spec, list) {
 			ends := finite && list == "containers" || list == "initContainers" && c["restartPolicy"] != "Always"
-			if err := container(c, image, ends, hasUser); err != nil {
-				return err
-			}
+			container(c, image, store.Key(string(original)), ends, hasUser)
 		}
 	}
 	return nil
 }
 
-func container(c map[string]any, image string, ends, podHasUser bool) error {
-	original, err := json.Marshal(c)
-	if err != nil {
-		return err
-	}
+// container takes the digest of the real pod as its last argument, so that an upgrade which changes anything of that pod
+// still changes the template.
+func container(c map[string]any, image, digest string, ends, podHasUser bool) {
 	for _, key := range []string{"args", "workingDir", "resources", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe"} {
 		delete(c, key)
 	}
@@ -81,13 +81,11 @@ func container(c map[string]any, image string, ends, podHasUser bool) error {
 	if ends {
 		script = "true"
 	}
-	// The last argument changes whenever the real container does, so that an upgrade still changes the template.
-	c["image"], c["imagePullPolicy"], c["command"] = image, "IfNotPresent", []string{"/bin/sh", "-c", script, store.Key(string(original))}
+	c["image"], c["imagePullPolicy"], c["command"] = image, "IfNotPresent", []string{"/bin/sh", "-c", script, digest}
 	if security := kube.Map(c, "securityContext"); !podHasUser && security["runAsUser"] == nil {
 		if security == nil {
 			security = map[string]any{}
 		}
 		security["runAsUser"], c["securityContext"] = 65534, security // runAsNonRoot would refuse the image's root
 	}
-	return nil
 }

@@ -48,3 +48,11 @@ func TestAStubKeepsWhatThePodNeeds(t *testing.T) {
 		HaveField("Resources.Requests", BeEmpty()), HaveField("EnvFrom", HaveLen(1)), HaveField("VolumeMounts", HaveLen(1))))
 	g.Expect(stubbed(strings.Replace(job, "real:1", "real:2", 1)).Spec.Template.Spec).NotTo(Equal(spec), "a new image still changes the template")
 }
+
+func TestAChangeThatTheStubDropsStillChangesTheTemplate(t *testing.T) {
+	g := NewWithT(t)
+	before, err := Manifests([]byte(job), "stub:1")
+	g.Expect(err).NotTo(HaveOccurred())
+	moved := strings.Replace(job, "restartPolicy:", "nodeSelector: {zone: b}\n      restartPolicy:", 1)
+	g.Expect(Manifests([]byte(moved), "stub:1")).To(And(Not(Equal(before)), Not(ContainSubstring("nodeSelector"))))
+}

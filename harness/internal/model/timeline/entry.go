@@ -111,7 +111,7 @@ func (e Entry) IsAction() bool {
 	return e.Type == Step && !slices.Contains([]string{"symptom", "expect", "never", "require"}, e.Object)
 }
 
-var helmTimeout = regexp.MustCompile(`deadline exceeded|timed out waiting|timeout waiting`)
+var helmTimeout = regexp.MustCompile(`deadline exceeded|exceed context deadline|timed out waiting|timeout waiting`)
 
 // TimedOut reports whether the entry tells of time running out. Under Flux only Helm's own words show that.
 func (e Entry) TimedOut() bool {
@@ -129,13 +129,13 @@ func (e Entry) Subject() string {
 
 // String says the fact in words.
 func (e Entry) String() string {
+	e.Text, _, _ = strings.Cut(e.Text, ". preemption: ") // the scheduler's aside on what else it tried
 	var said string
 	switch e.Type {
 	case Step, Fault:
 		return e.Text
 	case Event:
 		said = e.Subject() + " got " + e.Status
-		e.Text, _, _ = strings.Cut(e.Text, ". preemption: ") // the scheduler's aside on what else it tried
 	case Log:
 		said = e.Subject() + " logged"
 	case Request:

@@ -4,28 +4,14 @@ import (
 	"bytes"
 	"encoding/base64"
 	"flag"
-	"regexp"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 )
 
 func init() { _ = flag.Set("rapid.seed", "1") }
-
-func FuzzGlob(f *testing.F) {
-	for _, seed := range [][2]string{{"a*b", "ab"}, {"a*a", "a"}, {"*", ""}, {"Job/m*-*", "Job/migrate-1"}, {"a.c", "abc"}, {"**a*", "bab"}} {
-		f.Add(seed[0], seed[1])
-	}
-	f.Fuzz(func(t *testing.T, pattern, s string) {
-		expression, err := regexp.Compile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
-		if err == nil && utf8.ValidString(s) && expression.MatchString(s) != Glob(pattern, s) {
-			t.Fatalf("Glob(%q, %q) = %t", pattern, s, Glob(pattern, s))
-		}
-	})
-}
 
 func TestPatternMatching(t *testing.T) {
 	mount := Entry{Type: Event, Status: "FailedMount", Object: "Pod/app-1-x", Owner: "Deployment/app", Pod: 1, Text: `class "c" not found`}
@@ -74,11 +60,10 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		g := NewWithT(t)
-		var first, second bytes.Buffer
-		g.Expect(Encode(&first, entries)).To(Succeed())
-		again, err := Decode(bytes.NewReader(first.Bytes()))
+		first, err := Encode(entries)
 		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(Encode(&second, again)).To(Succeed())
-		g.Expect(second.String()).To(Equal(first.String()))
+		again, err := Decode(bytes.NewReader(first))
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(Encode(again)).To(BeEquivalentTo(string(first)))
 	})
 }

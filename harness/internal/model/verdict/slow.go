@@ -27,7 +27,7 @@ func (j *judge) blameHost(outcome Outcome, wait span) Outcome {
 	for _, start := range j.podStarts(wait.to) {
 		tookHalf := start.to == wait.to && start.length() >= wait.length()/2
 		slow := start.length() >= max(slowStart, wait.length()/6)
-		if tookHalf || slow {
+		if duringWait := start.to > wait.from; duringWait && (tookHalf || slow) {
 			outcome.Verdict = Error
 			outcome.Cause = fmt.Sprintf("the host was too slow to tell: %s spent %.0f s %s, with nothing wrong (%s); %s",
 				start.pod, start.length(), start.doing, patience.Advice, outcome.Cause)
@@ -72,6 +72,9 @@ func (j *judge) podStarts(until float64) []podStart {
 func endsStart(e timeline.Entry) bool {
 	if e.Warning {
 		return !e.IsLag()
+	}
+	if e.Type == timeline.Event {
+		return e.Status == "Started"
 	}
 	return e.Type == timeline.Log || e.Type == timeline.State && e.Status != "Scheduled" && e.Status != "NotReady"
 }

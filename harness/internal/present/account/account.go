@@ -82,7 +82,7 @@ func (t *Teller) Finish() []Moment {
 	}
 	first := t.sent[0]
 	t.sent = nil
-	text := fmt.Sprintf("The API server is asked to %s %s", first.Status, plain.And(objects))
+	text := fmt.Sprintf("The API server is asked to %s %s", first.Status, plain.SeriesOf(objects))
 	return t.after(Moment{first.At, Context, plain.Line(text)})
 }
 
@@ -143,8 +143,11 @@ func say(e timeline.Entry) string {
 	case e.Type == timeline.CPU:
 		return "The node has " + e.Status + " of CPU free"
 	}
-	return e.String()
+	return strings.Replace(e.String(), lastRequestTooLate, "the timeout passed", 1)
 }
+
+// lastRequestTooLate is how Flux may word a timeout. No rate limit is to blame.
+const lastRequestTooLate = "client rate limiter Wait returned an error: rate: Wait(n=1) would exceed context deadline"
 
 var (
 	caseNamespace = regexp.MustCompile(`\bshoal-[a-z0-9-]+-[a-z0-9]{5}/`)

@@ -17,7 +17,7 @@ import (
 )
 
 // mostChartLines is the longest chart that is shown whole. Of a longer one, the fix's diff shows what matters.
-const mostChartLines = 60
+const mostChartLines = 70
 
 // Demo is one scenario to teach.
 type Demo struct {

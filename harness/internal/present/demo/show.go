@@ -39,7 +39,7 @@ func (d *Demo) showFiles(chart string, files chartfile.Chart) {
 		lines, names = lines+bytes.Count(f.Data, []byte("\n")), append(names, f.Name)
 	}
 	if lines > mostChartLines {
-		d.Screen.Say(fmt.Sprintf("The chart %s has %d lines, in %s.", chart, lines, plain.And(names)))
+		d.Screen.Say(fmt.Sprintf("The chart %s has %d lines, in %s.", chart, lines, plain.SeriesOf(names)))
 		return
 	}
 	for _, f := range files {

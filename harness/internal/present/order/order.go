@@ -125,13 +125,13 @@ func batchText(batch check.OrderBatch, number, width int) string {
 	var b strings.Builder
 	label := fmt.Sprintf("%5d  ", number)
 	for _, o := range batch.Objects {
-		b.WriteString(label + plain.Line(o.Object))
+		weight := ""
 		if o.Weight != nil {
-			fmt.Fprintf(&b, "  (weight %d)", *o.Weight)
+			weight = fmt.Sprintf("  (weight %d)", *o.Weight)
 		}
-		b.WriteString("\n")
+		b.WriteString(remarked(label, o.Object, weight, width))
 		for _, need := range o.Needs {
-			b.WriteString(indent + "  needs " + plain.Line(need.Object) + needNotes[need.Comes] + "\n")
+			b.WriteString(remarked(indent+"  needs ", need.Object, needNotes[need.Comes], width))
 		}
 		for _, policy := range o.Deleted {
 			if note := deletionNotes[policy]; note != "" {
@@ -144,4 +144,16 @@ func batchText(batch check.OrderBatch, number, width int) string {
 		b.WriteString(plain.Wrap(indent, "then waits "+batch.Waits, width))
 	}
 	return b.String()
+}
+
+// remarked writes an object with a remark after it, or under it where the line has no room.
+func remarked(label, object, remark string, width int) string {
+	if line := label + plain.Line(object) + remark; ansi.StringWidth(line) <= width {
+		return line + "\n"
+	}
+	text := plain.Wrap(label, plain.Line(object), width)
+	if remark != "" {
+		text += plain.Wrap(strings.Repeat(" ", len(label)), remark, width)
+	}
+	return text
 }

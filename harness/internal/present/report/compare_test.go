@@ -32,7 +32,10 @@ func TestCompareNamesEachChangedVerdict(t *testing.T) {
 	now := runOf(result("s/same", verdict.Passed), result("s/flaky", verdict.Reproduced), result("s/flaky", verdict.NotReproduced, second))
 	NewWithT(t).Expect(Compare(before, now)).To(Equal(Comparison{
 		FormatVersion: 1, Unchanged: 1, Missing: []string{}, Added: []string{}, Incomplete: []string{},
-		Changes: []Change{{Scenario: "s", Variant: "flaky", Stage: scenario.Install, By: "helm 3", Before: "reproduced", Now: "not-reproduced 1/2"}},
+		Changes: []Change{{
+			Scenario: "s", Variant: "flaky", Stage: scenario.Install, By: "helm 3",
+			Before: "reproduced", Now: "not-reproduced 1/2", Result: now.Cases[2],
+		}},
 	}))
 }
 
@@ -66,9 +69,11 @@ func TestOnlyANewCaseIsNoDifference(t *testing.T) {
 func TestALostShardShowsInTheCompatibilityTable(t *testing.T) {
 	g := NewWithT(t)
 	run := runOf(result("s/a", verdict.Passed), result("s/a", verdict.Passed, older), result("s/b", verdict.Passed), result("s/c", verdict.Passed, helm4))
-	g.Expect(summary(run)).To(Equal("4 passed; Kubernetes v1.34.3 lacks 2 of 3 results"))
-	g.Expect(compatibilityTable(run)).To(Equal(table{
-		Header: []string{"variant", "v1.34.3 helm 3", "v1.37.2 helm 3", "v1.37.2 helm 4"},
-		Rows:   [][]string{{"s/a", "passed", "passed", "-"}, {"s/b", "MISSING", "passed", "-"}, {"s/c", "-", "-", "passed"}},
+	g.Expect(Summary(run)).To(Equal("4 passed; Kubernetes v1.34.3 lacks 2 of 3 results"))
+	g.Expect(Compatibility(run).texts()).To(Equal([][]string{
+		{"variant", "by", "v1.34.3", "v1.37.2"},
+		{"s/b", "helm 3", "MISSING", "passed"},
+		{"s/c", "helm 4", "MISSING", "passed"},
+		{"s/a", "helm 3", "passed", "passed"},
 	}))
 }

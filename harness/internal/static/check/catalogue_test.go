@@ -9,6 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/results"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
@@ -18,17 +19,14 @@ import (
 )
 
 func sourceOf(s *scenario.Scenario, source *scenario.Source) (*render.Source, chartfile.Values) {
-	values := chartfile.Values{Set: source.Set.Assignments()}
-	for _, name := range source.Values {
-		values.Files = append(values.Files, s.Files[name])
-	}
-	return &render.Source{Files: s.ChartFiles[source.Chart]}, values
+	chart, values := s.Open(*source)
+	return &render.Source{Files: chart}, values
 }
 
 // requestFor checks the chart of a step, from the chart that its release had before, if any.
 func requestFor(s *scenario.Scenario, steps []scenario.Step, i int, majors ...int) Request {
 	source := steps[i].Source()
-	r := Request{Majors: majors, Room: RoomWithCPU(int64(s.FreeCPU)), Request: render.Request{Release: source.Release, Namespace: "default"}}
+	r := Request{Deployers: Helms(majors...), Cluster: capacity.WithCPU(int64(s.FreeCPU)), Request: render.Request{Release: source.Release, Namespace: "default"}}
 	r.Chart, r.Values = sourceOf(s, source)
 	for _, earlier := range steps[:i] {
 		if earlier.Source() != nil && earlier.Source().Release == source.Release && steps[i].Install == nil {
@@ -42,10 +40,10 @@ func TestEveryRuleIsBackedByItsScenario(t *testing.T) {
 	manual, err := os.ReadFile("../../../../docs/rules.md")
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	for _, r := range rule.All {
-		t.Run(r.Name, func(t *testing.T) {
+		t.Run(string(r.Name), func(t *testing.T) {
 			t.Parallel()
 			g := NewWithT(t)
-			g.Expect(string(manual)).To(ContainSubstring("\n## " + r.Name + "\n"))
+			g.Expect(string(manual)).To(ContainSubstring("\n## %s\n", r.Name))
 			s, err := scenario.BuiltIn(r.Scenario)
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(s.Rules).To(ContainElement(r.Name))
@@ -60,7 +58,7 @@ func TestEveryRuleIsBackedByItsScenario(t *testing.T) {
 					found += " " + outline(t, requestFor(s, broken.Steps, i, 3, 4))
 				}
 			}
-			g.Expect(found).To(ContainSubstring(" " + r.Name + ":"))
+			g.Expect(found).To(ContainSubstring(" %s:", r.Name))
 		})
 	}
 }
@@ -72,7 +70,6 @@ func TestNoRecommendedFixGetsAWarning(t *testing.T) {
 			g := NewWithT(t)
 			s, err := scenario.BuiltIn(name)
 			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(rule.Names()).To(ContainElements(s.Rules))
 			fix := s.Recommended()
 			g.Expect(fix.Releases(4)).NotTo(BeEmpty())
 			for _, last := range fix.Releases(4) {
@@ -164,7 +161,10 @@ func (c *comparer) compareCase(one scenario.Case) {
 				c.compared = append(c.compared, fmt.Sprintf("%s@%d", op.Chart, part.Helm))
 			}
 			if step.Rollback == nil || part.Name == scenario.Install { // the life's rollback keeps the chart
-				installed[op.Release] = map[bool]*scenario.Source{true: step.Source()}[succeeded]
+				installed[op.Release] = nil
+				if succeeded {
+					installed[op.Release] = step.Source()
+				}
 			}
 		}
 	}

@@ -1,12 +1,14 @@
 package check
 
 import (
-	"bytes"
+	"encoding/base64"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -14,17 +16,37 @@ import (
 
 	ociregistry "github.com/google/go-containerregistry/pkg/registry"
 	. "github.com/onsi/gomega"
-	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/registry"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 )
 
 func plainRequest(chart *render.Source) Request {
-	return Request{Majors: []int{3}, Request: render.Request{Chart: chart, Release: "demo", Namespace: "default"}}
+	return Request{Deployers: Helms(3), Request: render.Request{Chart: chart, Release: "demo", Namespace: "default"}}
+}
+
+func chartOf(template string) *render.Source {
+	return &render.Source{Files: chartfile.Chart{
+		{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")},
+		{Name: "templates/all.yaml", Data: []byte(template)},
+	}}
+}
+
+const claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: d}\n"
+
+// outline gives rule:severity for each hit.
+func outline(t *testing.T, r Request) string {
+	a, err := Run(t.Context(), r)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	var found []string
+	for _, hit := range a.Hits {
+		found = append(found, fmt.Sprintf("%s:%s", hit.Rule.Name, hit.Severity))
+	}
+	return strings.Join(found, " ")
 }
 
 func TestTemplatesThatNeverEndAreStopped(t *testing.T) {
@@ -45,12 +67,12 @@ func TestALocalChartMakesNoRequest(t *testing.T) {
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
 	defer server.Close()
-	chart := chartOf(object("Secret/s"))
+	chart := chartOf(claim)
 	chart.Files = append(chart.Files, chartfile.File{Name: "values.yaml", Data: []byte("a: 1")},
 		chartfile.File{Name: "values.schema.json", Data: []byte(`{"properties": {"a": {"$ref": "` + server.URL + `/s.json#/definitions/a"}}}`)})
 	for _, major := range []int{3, 4} {
 		r := plainRequest(chart)
-		r.Majors = []int{major}
+		r.Deployers = Helms(major)
 		g.Expect(Run(t.Context(), r)).To(HaveField("Unchecked", ContainElement(ContainSubstring(server.URL))))
 	}
 	g.Expect(requests.Load()).To(BeZero())
@@ -60,7 +82,7 @@ func TestAChartInAnOCIRegistry(t *testing.T) {
 	g := NewWithT(t)
 	server := httptest.NewServer(ociregistry.New(ociregistry.Logger(log.New(io.Discard, "", 0))))
 	defer server.Close()
-	loaded, err := chartOf(object("PersistentVolumeClaim/d")).Files.Load()
+	loaded, err := chartOf(claim).Files.Load()
 	g.Expect(err).NotTo(HaveOccurred())
 	path, err := chartutil.Save(loaded, t.TempDir())
 	g.Expect(err).NotTo(HaveOccurred())
@@ -80,27 +102,36 @@ func TestAChartInAnOCIRegistry(t *testing.T) {
 	}
 }
 
-func TestSARIFIsValidAndAnnotationsStayOneLine(t *testing.T) {
-	g := NewWithT(t)
-	a, err := Run(t.Context(), plainRequest(chartOf(object("PersistentVolumeClaim/d"), object("PersistentVolumeClaim/e"))))
-	g.Expect(err).NotTo(HaveOccurred())
-	findings := a.Findings("my chart, v2")
-	findings[0].Message = "100%\n::error::forged"
-	report := NewReport()
-	report.Unchecked = a.Unchecked
-	report.Add(findings, Config{Ignore: []Ignore{{Rule: "misleading-wait", Object: "*/e", Reason: "bound by hand"}}}, Baseline{})
+func TestCredentialsComeFromTheFileThatHelmWouldUse(t *testing.T) {
+	g, users := NewWithT(t), make(chan string, 100)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if user, _, given := r.BasicAuth(); given {
+			users <- user
+		}
+		w.Header().Set("WWW-Authenticate", `Basic realm="charts"`)
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer server.Close()
+	host, file := server.Listener.Addr().String(), filepath.Join(t.TempDir(), "config.json")
+	login := base64.StdEncoding.EncodeToString([]byte("reader:password"))
+	g.Expect(store.Create(file, fmt.Appendf(nil, `{"auths": {%q: {"auth": %q}}}`, host, login))).To(Succeed())
+	t.Setenv("HELM_REGISTRY_CONFIG", file)
 
-	for _, r := range []*Report{report, NewReport()} {
-		var out bytes.Buffer
-		g.Expect(r.SARIF(&out)).To(Succeed())
-		g.Expect(out.String()).To(ContainSubstring(`"results": [`))
-		parsed, err := sarif.FromBytes(out.Bytes())
-		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(parsed.Validate()).To(Succeed()) // against the schema of OASIS, which the library embeds
-		g.Expect(parsed.Runs[0].Results).To(HaveLen(len(r.Findings) + len(r.Suppressed)))
+	locator := &Locator{PlainHTTP: true}
+	defer locator.Close()
+	g.Expect(locator.Chart(t.Context(), "oci://"+host+"/charts/c:1.0.0")).Error().To(MatchError(HavePrefix("cannot pull")))
+	g.Expect(users).To(Receive(Equal("reader")))
+}
+
+func TestAnArchiveIsKnownByItsContent(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	loaded, err := chartOf(claim).Files.Load()
+	g.Expect(err).NotTo(HaveOccurred())
+	path, err := chartutil.Save(loaded, dir)
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, name := range []string{"shop.TGZ", "chart"} {
+		g.Expect(os.Link(path, filepath.Join(dir, name))).To(Succeed())
+		source, err := new(Locator).Chart(t.Context(), filepath.Join(dir, name))
+		g.Expect(outline(t, plainRequest(source)), err).To(Equal("misleading-wait:warning"))
 	}
-	var out bytes.Buffer
-	g.Expect(report.GitHub(&out)).To(Succeed())
-	g.Expect(out.String()).To(HavePrefix("::warning file=my chart%2C v2,line=1,title=misleading-wait in PersistentVolumeClaim/d::100%25 ::error::forged Remedy:"))
-	g.Expect(strings.Count("\n"+out.String(), "\n::")).To(Equal(1))
 }

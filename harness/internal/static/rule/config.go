@@ -60,7 +60,7 @@ var regeneratedSecret = Rule{
 			}
 			if keys := p.randomKeys(secret); len(keys) > 0 {
 				p.hit(finding.Warning, secret, "Every upgrade gives %s a new value for %s, and no lookup keeps the old one. Whatever stored or "+
-					"trusted the old value stops working, often at a later restart.", secret, plain.And(keys))
+					"trusted the old value stops working, often at a later restart.", secret, plain.SeriesOf(keys))
 			}
 		}
 	},

@@ -165,5 +165,5 @@ func compare(w workload, free []capacity.Amount) string {
 			parts = append(parts, fmt.Sprintf("%s %s with at most %s free on a node", d.show(d.of(w.requests)), d.name, d.show(most)))
 		}
 	}
-	return plain.And(parts)
+	return plain.SeriesOf(parts)
 }

@@ -66,7 +66,7 @@ var immutableField = Rule{
 				severity, unless = finding.Warning, ", unless a pre-upgrade hook deletes it first"
 			}
 			p.hit(severity, o, "The upgrade changes %s of %s, which cannot be changed. The API server refuses it and the upgrade fails%s.",
-				plain.And(fields), o, unless).Refusal = refusal
+				plain.SeriesOf(fields), o, unless).Refusal = refusal
 		}
 	},
 }

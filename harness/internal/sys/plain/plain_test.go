@@ -2,6 +2,7 @@ package plain
 
 import (
 	"bytes"
+	"encoding/json"
 	"html"
 	"regexp"
 	"strings"
@@ -60,4 +61,19 @@ func FuzzWrap(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestJSONKeepsItsValueAndObeysNothing(t *testing.T) {
+	const text = "\u009b31m \u202eab ##vso[task.complete] it\u00e2\u0080\u0099s"
+	g := NewWithT(t)
+	var out bytes.Buffer
+	g.Expect(WriteJSON(&out, text)).To(Succeed())
+	g.Expect(out.String()).NotTo(MatchRegexp(`[\x{80}-\x{9f}\x{202e}]|##vso\[`))
+	var read string
+	g.Expect(json.Unmarshal(out.Bytes(), &read)).To(Succeed())
+	g.Expect(read).To(Equal(text))
+}
+
+func TestEndlessInputIsRefusedAtTheLimit(t *testing.T) {
+	NewWithT(t).Expect(ReadFile("/dev/zero", MiB)).Error().To(MatchError("larger than the limit of 1 MiB"))
 }

@@ -28,11 +28,11 @@ func Series[T fmt.Stringer](items []T) string {
 	for i, item := range items[:min(len(items), longestSeries)] {
 		words[i] = item.String()
 	}
-	return And(words)
+	return SeriesOf(words)
 }
 
-// And is Series for words.
-func And(words []string) string {
+// SeriesOf is Series for words.
+func SeriesOf(words []string) string {
 	const most = longestSeries
 	if len(words) > most {
 		words = append(slices.Clone(words[:most]), fmt.Sprintf("%d more", len(words)-most))

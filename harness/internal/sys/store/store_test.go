@@ -14,10 +14,9 @@ import (
 )
 
 func TestABuildThatIsCutShortLeavesNothingInTheCache(t *testing.T) {
-	g := NewWithT(t)
-	t.Setenv("SHOAL_CACHE", t.TempDir())
+	g, cache := NewWithT(t), t.TempDir()
 	for _, cause := range []error{context.Canceled, syscall.ENOSPC} {
-		path, err := Produce(t.Context(), "image", func(out string) error {
+		path, err := Cache(cache).Produce(t.Context(), "built/image", func(out string) error {
 			g.Expect(os.WriteFile(out, []byte("half"), 0o600)).To(Succeed())
 			return cause
 		})
@@ -28,13 +27,12 @@ func TestABuildThatIsCutShortLeavesNothingInTheCache(t *testing.T) {
 
 func TestWhatAKilledBuildLeftIsClearedAndTheThingIsBuiltOnce(t *testing.T) {
 	g, cache := NewWithT(t), t.TempDir()
-	t.Setenv("SHOAL_CACHE", cache)
 	g.Expect(WriteBytes(filepath.Join(cache, "built/image.partial/123/image"), []byte("half"))).To(Succeed())
 	var builds atomic.Int32
 	var all sync.WaitGroup
 	for range 4 {
 		all.Go(func() {
-			path, err := Produce(t.Context(), "image", func(out string) error {
+			path, err := Cache(cache).Produce(t.Context(), "built/image", func(out string) error {
 				builds.Add(1)
 				return os.WriteFile(out, []byte("whole"), 0o600)
 			})

@@ -2,32 +2,63 @@ package prove
 
 import (
 	"bytes"
-	"io/fs"
-	"path"
+	"fmt"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/helm-shoal/shoal"
+	"github.com/helm-shoal/shoal/harness/internal/live/apitest"
+	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/results"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
 	"github.com/helm-shoal/shoal/harness/internal/static/check"
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
+	"github.com/helm-shoal/shoal/harness/internal/static/rule"
 )
 
-// generate returns the chart's findings, and the jobs that the written scenario gives when it is read back.
-func generate(t *testing.T, chart chartfile.Chart) ([]check.Finding, []scenario.Case) {
+// prepare checks a chart, and returns the cases that the written scenario gives when it is read back.
+func prepare(t *testing.T, r check.Request, o Options) (*Prover, []finding.Finding, []scenario.Case) {
 	g := NewWithT(t)
-	analysis, err := check.Run(t.Context(), check.Request{Majors: []int{3, 4}, Request: render.Request{
-		Chart: &render.Source{Files: chart}, Release: "demo", Namespace: "default",
-	}})
+	r.Deployers, r.Release, r.Namespace = check.Helms(3, 4), "demo", "default"
+	analysis, err := check.Run(t.Context(), r)
 	g.Expect(err).NotTo(HaveOccurred())
-	generator, findings := Generator{Chart: chart, Release: "demo", Analysis: analysis}, analysis.Findings("chart")
-	generator.Plan(findings)
-	jobs, err := generator.Jobs(t.TempDir())
+	findings := analysis.Findings("chart")
+	p, err := New(t.Context(), check.Checked{Request: r, Analysis: analysis}, findings, o)
 	g.Expect(err).NotTo(HaveOccurred())
-	return findings, jobs
+	cases, err := p.cases(t.TempDir())
+	g.Expect(err).NotTo(HaveOccurred())
+	return p, findings, cases
+}
+
+func requestFor(chart chartfile.Chart) check.Request {
+	return check.Request{Request: render.Request{Chart: &render.Source{Files: chart}}}
+}
+
+func generate(t *testing.T, chart chartfile.Chart) ([]finding.Finding, []scenario.Case) {
+	_, findings, cases := prepare(t, requestFor(chart), Options{})
+	return findings, cases
+}
+
+// requestsOf lists what `shoal check` would be asked about each chart that a scenario's failing variants send.
+func requestsOf(s *scenario.Scenario) (requests []check.Request) {
+	for _, v := range s.Variants {
+		r := check.Request{Cluster: capacity.WithCPU(int64(s.FreeCPU))}
+		for _, step := range v.Steps {
+			if step.Source() == nil || !v.Role.MustFail() {
+				continue
+			}
+			chart, values := s.Open(*step.Source())
+			r.Previous, r.PreviousValues, r.Chart, r.Values = r.Chart, r.Values, &render.Source{Files: chart}, values
+			requests = append(requests, r)
+		}
+	}
+	return requests
 }
 
 func builtIn(t *testing.T, dir string) chartfile.Chart {
@@ -36,49 +67,146 @@ func builtIn(t *testing.T, dir string) chartfile.Chart {
 	return chart
 }
 
-func TestEveryFindingOfTheCatalogueGetsAValidVariantOrAReason(t *testing.T) {
-	dirs, _ := fs.Glob(shoal.Files, "charts/*/naive")
-	for _, dir := range dirs {
-		t.Run(path.Dir(dir), func(t *testing.T) {
+func TestEveryRuleCanBeTriedOnItsOwnScenario(t *testing.T) {
+	for _, r := range rule.All {
+		t.Run(string(r.Name), func(t *testing.T) {
 			t.Parallel()
-			findings, jobs := generate(t, builtIn(t, dir))
-			tried := 0
-			for _, f := range findings {
-				if f.Evidence == "" {
-					tried++
+			g := NewWithT(t)
+			s, err := scenario.BuiltIn(r.Scenario)
+			g.Expect(err).NotTo(HaveOccurred())
+			for _, request := range requestsOf(s) {
+				_, _, cases := prepare(t, request, Options{FreeCPU: int64(s.FreeCPU)})
+				for _, c := range cases {
+					if strings.HasPrefix(c.Variant.Name, string(r.Name)) {
+						g.Expect(c.Stages).To(ConsistOf(And(HaveField("MustFail", true), HaveField("Doubt", ""))))
+						return
+					}
 				}
 			}
-			NewWithT(t).Expect(jobs).To(HaveLen(tried + 1))
+			t.Error("no variant tries the rule")
 		})
 	}
 }
 
 func TestALateSecretThatIsReadIntoTheEnvironment(t *testing.T) {
-	_, jobs := generate(t, chartfile.Chart{
+	_, cases := generate(t, chartfile.Chart{
 		{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")},
 		{Name: "templates/list.yaml", Data: []byte("apiVersion: v1\nkind: List\nitems: [{apiVersion: v1, kind: Secret, metadata: {name: s}}]")},
 		{Name: "templates/pod.yaml", Data: []byte("apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec: {containers: [{envFrom: [secretRef: {name: s}]}]}")},
 	})
-	NewWithT(t).Expect(jobs[0].Hold).To(And(HaveField("Object", "Secret/s"), HaveField("Until", ContainElement(HaveField("Event", "Failed")))))
+	NewWithT(t).Expect(cases[0].Hold).To(And(HaveField("Object", "Secret/s"), HaveField("Until", ContainElement(HaveField("Event", "Failed")))))
 }
 
 func TestAPodThatIsNotFoundYetConfirmsNothing(t *testing.T) {
 	g := NewWithT(t)
-	_, jobs := generate(t, builtIn(t, "charts/mount-race/naive"))
+	_, cases := generate(t, builtIn(t, "charts/mount-race/naive"))
 	failed := func(text string) timeline.Entry {
 		return timeline.Entry{Type: timeline.Event, Status: "FailedMount", Owner: "Deployment/app", Text: text, Warning: true}
 	}
-	symptom := jobs[0].Hold.Until[0]
+	symptom := cases[0].Hold.Until[0]
 	g.Expect(symptom.Matches(failed(`SecretProviderClass.secrets-store.csi.x-k8s.io "secret-provider-class" not found`))).To(BeTrue())
 	g.Expect(symptom.Matches(failed(`failed to fetch token: pod "secret-provider-class-6rdtm" not found`))).To(BeFalse())
 }
 
 // Helm 3 sends a Gadget before the webhook, by the alphabet.
 func TestAFindingOfOneMajorIsTriedUnderIt(t *testing.T) {
-	findings, jobs := generate(t, builtIn(t, "charts/webhook-not-ready/naive").Map(func(data []byte) []byte {
+	findings, cases := generate(t, builtIn(t, "charts/webhook-not-ready/naive").Map(func(data []byte) []byte {
 		return bytes.ReplaceAll(data, []byte("Widget"), []byte("Gadget"))
 	}))
 	g := NewWithT(t)
 	g.Expect(findings).To(HaveExactElements(HaveField("Helm", []int{4})))
-	g.Expect(jobs).To(HaveExactElements(HaveField("Stages", ConsistOf(HaveField("Helm", 4))), HaveField("Stages", ConsistOf(HaveField("Helm", 3)))))
+	g.Expect(cases).To(HaveExactElements(HaveField("Stages", ConsistOf(HaveField("Helm", 4))), HaveField("Stages", ConsistOf(HaveField("Helm", 3)))))
+}
+
+const inNamespace = `apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ .Release.Namespace }}-key
+stringData:
+  key: {{ randAlphaNum 20 }}`
+
+// concluded gives the prover the results of its first variant and of the chart's life.
+func concluded(t *testing.T, p *Prover, v verdict.Verdict, ofTrial, ofLife []timeline.Entry) []finding.Observation {
+	g, dir := NewWithT(t), t.TempDir()
+	folder, err := results.Create(dir)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(folder.Add(results.Result{Variant: p.trials[0].variant, Verdict: v, Cause: "its cause"}, ofTrial)).To(Succeed())
+	g.Expect(folder.Add(results.Result{Variant: lifeVariant, Verdict: verdict.Passed}, ofLife)).To(Succeed())
+	saved, err := folder.Finish(t.Context(), results.Environment{}, false, func(*results.Run) error { return nil })
+	g.Expect(err).NotTo(HaveOccurred())
+	observations, err := p.conclude(saved, dir)
+	g.Expect(err).NotTo(HaveOccurred())
+	return observations
+}
+
+func begins(action string) timeline.Entry {
+	return timeline.Entry{Type: timeline.Step, Status: timeline.Began, Object: action}
+}
+
+func sends(verb, object string) timeline.Entry {
+	return timeline.Entry{Type: timeline.Request, Status: verb, Object: object}
+}
+
+func TestOnlyEvidenceAgainstAFindingRefutesIt(t *testing.T) {
+	p, findings, cases := prepare(t, requestFor(apitest.Chart(inNamespace)), Options{})
+	g := NewWithT(t)
+	g.Expect(fmt.Sprint(cases[0].Variant.Steps)).To(ContainSubstring("Secret/${namespace}-key"))
+
+	type entries = []timeline.Entry
+	var (
+		created   = sends(timeline.Create, "Secret/shoal-prove-abcde-key")
+		elsewhere = sends(timeline.Create, "Secret/default-key")
+		upgrade   = begins("upgrade")
+		succeeds  = timeline.Entry{Type: timeline.Helm, Status: timeline.Succeeded}
+		fails     = timeline.Entry{Type: timeline.Helm, Status: timeline.Failed, Text: "no room"}
+	)
+	for name, c := range map[string]struct {
+		verdict verdict.Verdict
+		entries entries
+		want    finding.Proof
+	}{
+		"the symptom is seen":          {verdict.Reproduced, entries{created, upgrade, succeeds}, finding.Confirmed},
+		"the Secret stays as it was":   {verdict.NotReproduced, entries{created, upgrade, succeeds}, finding.Refuted},
+		"the Secret has another name":  {verdict.NotReproduced, entries{elsewhere, upgrade, succeeds}, finding.Inconclusive},
+		"only the install succeeds":    {verdict.NotReproduced, entries{created, succeeds, upgrade}, finding.Inconclusive},
+		"Helm fails for another cause": {verdict.NotReproduced, entries{created, upgrade, fails}, finding.Inconclusive},
+		"the record has a gap":         {verdict.Error, entries{created, upgrade, succeeds}, finding.Inconclusive},
+	} {
+		concluded(t, p, c.verdict, c.entries, nil)
+		g.Expect(findings[0].Proof).To(Equal(c.want), name)
+	}
+}
+
+func TestAStaleConfigIsRefutedByARolloutAndNotByItsAbsence(t *testing.T) {
+	g := NewWithT(t)
+	chart := func(value string) chartfile.Chart {
+		return apitest.Chart(apitest.Manifest("ConfigMap/c", "data: {a: "+value+"}"),
+			apitest.Manifest("Deployment/app", "spec: {template: {spec: {containers: [envFrom: [configMapRef: {name: c}]]}}}"))
+	}
+	r := requestFor(chart("new"))
+	r.Previous = &render.Source{Files: chart("old")}
+	p, findings, _ := prepare(t, r, Options{})
+	for revision, want := range map[string]finding.Proof{"1": finding.Inconclusive, "2": finding.Refuted} {
+		read := timeline.Entry{Type: timeline.Read, Status: timeline.Present, Object: "Deployment/app", Text: revision}
+		concluded(t, p, verdict.NotReproduced, []timeline.Entry{begins("upgrade"), read}, nil)
+		g.Expect(findings).To(ConsistOf(And(HaveField("Rule", finding.StaleConfig), HaveField("Proof", want))))
+	}
+}
+
+func TestTheLifeShowsWhatIsLostAndTheProofCanBeSaved(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	p, _, _ := prepare(t, requestFor(apitest.Chart(inNamespace)), Options{})
+	observed := concluded(t, p, verdict.Reproduced, nil, []timeline.Entry{
+		begins("install"), sends(timeline.Delete, "ConfigMap/early"),
+		begins("upgrade"), sends(timeline.Delete, "ConfigMap/c"), sends(timeline.Create, "ConfigMap/c"),
+		sends(timeline.Delete, "Job/j"), {Type: timeline.State, Status: "Updated", Object: "Secret/s"},
+		begins("uninstall"), {Type: timeline.Leftovers, Text: "Secret/s"},
+	})
+	var lines []string
+	for _, o := range observed {
+		lines = append(lines, o.Stage+" "+o.What+" "+o.Object)
+	}
+	g.Expect(lines).To(Equal([]string{"upgrade recreated ConfigMap/c", "upgrade rotated Secret/s", "uninstall left-behind Secret/s"}))
+	g.Expect(p.Save(dir)).To(Equal(1))
+	g.Expect(scenario.Load(dir)).To(HaveField("Rules", ConsistOf(finding.RegeneratedSecret)))
 }

@@ -1,18 +1,27 @@
-package check
+package rule_test
 
 import (
+	"errors"
+	"flag"
 	"fmt"
+	"log"
+	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/static/check"
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
 	"github.com/helm-shoal/shoal/harness/internal/static/rule"
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 )
 
 var apiVersions = map[string]string{
@@ -55,7 +64,11 @@ func chartOf(documents ...string) *render.Source {
 	files := chartfile.Chart{{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")}}
 	for i, document := range documents {
 		text, isCRD := strings.CutPrefix(document, "crds:")
-		files = append(files, chartfile.File{Name: fmt.Sprintf("%s/%d.yaml", map[bool]string{true: "crds", false: "templates"}[isCRD], i), Data: []byte(text)})
+		folder := "templates"
+		if isCRD {
+			folder = "crds"
+		}
+		files = append(files, chartfile.File{Name: fmt.Sprintf("%s/%d.yaml", folder, i), Data: []byte(text)})
 	}
 	return &render.Source{Files: files}
 }
@@ -173,7 +186,7 @@ func TestRules(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := Request{Majors: []int{3, 4}, Room: RoomWithCPU(c.freeCPU), Request: render.Request{Chart: chartOf(c.chart...), Release: "demo", Namespace: "default"}}
+			r := request(chartOf(c.chart...), capacity.WithCPU(c.freeCPU))
 			if c.previous != nil {
 				r.Previous = chartOf(c.previous...)
 			}
@@ -182,14 +195,88 @@ func TestRules(t *testing.T) {
 	}
 }
 
-func outline(t *testing.T, r Request) string {
-	a, err := Run(t.Context(), r)
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	var found []string
-	for _, hit := range a.Hits {
-		found = append(found, hit.Rule.Name+":"+string(hit.Severity))
+func request(chart *render.Source, cluster *capacity.Cluster) check.Request {
+	return check.Request{
+		Deployers: check.Helms(3, 4),
+		Cluster:   cluster,
+		Request:   render.Request{Chart: chart, Release: "demo", Namespace: "default"},
 	}
+}
+
+// outline gives rule:severity for each hit. It also holds each hit's object and message to those in messagesFile.
+func outline(t *testing.T, r check.Request) string {
+	g := NewWithT(t)
+	a, err := check.Run(t.Context(), r)
+	g.Expect(err).NotTo(HaveOccurred())
+	var found, said []string
+	for _, hit := range a.Hits {
+		found = append(found, fmt.Sprintf("%s:%s", hit.Rule.Name, hit.Severity))
+		said = append(said, fmt.Sprintf("%s: %s", hit.Object, hit.Message))
+	}
+
+	messages.Lock()
+	defer messages.Unlock()
+	if *update && said != nil {
+		messages.byTest[t.Name()] = said
+	}
+	g.Expect(said).To(Equal(messages.byTest[t.Name()]), "if the new wording is right, run make generate")
 	return strings.Join(found, " ")
+}
+
+const messagesFile = "testdata/messages.yaml"
+
+var (
+	update   = flag.Bool("update", false, "write "+messagesFile+" again")
+	messages = struct {
+		sync.Mutex
+		byTest map[string][]string
+	}{byTest: map[string][]string{}}
+)
+
+func TestMain(m *testing.M) {
+	flag.Parse()
+	if *update {
+		m.Run()
+		text, err := yaml.Marshal(messages.byTest)
+		if err := errors.Join(err, store.WriteBytes(messagesFile, text)); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
+	text, err := os.ReadFile(messagesFile)
+	if err := errors.Join(err, yaml.Unmarshal(text, messages.byTest)); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
+
+func TestEveryRuleThatFindingsMayNameExists(t *testing.T) {
+	var names []finding.Rule
+	for _, r := range rule.All {
+		names = append(names, r.Name)
+	}
+	NewWithT(t).Expect(names).To(Equal(finding.Rules))
+}
+
+// The time for each object should be the same at every size.
+func BenchmarkManyWebhooks(b *testing.B) {
+	for _, count := range []int{500, 5000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			var manifests strings.Builder
+			for i := range count / 3 {
+				fmt.Fprint(&manifests, object(fmt.Sprint("Service/w", i), fmt.Sprintf("spec: {selector: {app: w%d}}", i)),
+					object(fmt.Sprint("Deployment/w", i), pod("", "", "")),
+					object(fmt.Sprint("ValidatingWebhookConfiguration/w", i), fmt.Sprintf(`webhooks: [{
+  clientConfig: {service: {name: w%d, namespace: default}}, rules: [{operations: [CREATE], apiGroups: [""], resources: [pods]}]}]`, i)))
+			}
+			a, err := check.Plan(b.Context(), request(&render.Source{Manifests: []byte(manifests.String())}, nil))
+			NewWithT(b).Expect(err).NotTo(HaveOccurred())
+			for b.Loop() {
+				rule.Run(a.Inputs[0])
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*count), "ns/object")
+		})
+	}
 }
 
 func TestALiveClusterCountsByNodeAndByQuota(t *testing.T) {
@@ -201,16 +288,17 @@ func TestALiveClusterCountsByNodeAndByQuota(t *testing.T) {
 	installed.Pods = []capacity.Pod{{Namespace: "default", Requests: installed.Requested, Labels: map[string]string{"app": "s"}}}
 	quota := corev1.ResourceQuota{Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{"requests.cpu": resource.MustParse("299m")}}}
 	for name, c := range map[string]struct {
-		room rule.Room
+		room capacity.Cluster
 		want string
 	}{
-		"enough in all, and on no node": {rule.Room{Nodes: []capacity.Node{node(200), node(200)}}, "insufficient-capacity:error"},
-		"room only behind a taint":      {rule.Room{Nodes: []capacity.Node{node(200), node(900, corev1.Taint{Key: "k", Effect: "NoSchedule"})}}, "insufficient-capacity:error"},
-		"its own pod holds the room":    {rule.Room{Nodes: []capacity.Node{installed}}, ""},
-		"over the quota":                {rule.Room{Nodes: []capacity.Node{node(900)}, Quotas: []corev1.ResourceQuota{quota}}, "insufficient-capacity:error"},
+		"enough in all, and on no node": {capacity.Cluster{Nodes: []capacity.Node{node(200), node(200)}}, "insufficient-capacity:error"},
+		"room only behind a taint":      {capacity.Cluster{Nodes: []capacity.Node{node(200), node(900, corev1.Taint{Key: "k", Effect: "NoSchedule"})}}, "insufficient-capacity:error"},
+		"its own pod holds the room":    {capacity.Cluster{Nodes: []capacity.Node{installed}}, ""},
+		"over the quota":                {capacity.Cluster{Nodes: []capacity.Node{node(900)}, Quotas: []corev1.ResourceQuota{quota}}, "insufficient-capacity:error"},
 	} {
-		chart := chartOf(object("StatefulSet/s", requests("selector: {matchLabels: {app: s}},", "300m")))
-		r := Request{Majors: []int{3}, Room: &c.room, Request: render.Request{Chart: chart, Release: "demo", Namespace: "default"}}
-		NewWithT(t).Expect(outline(t, r)).To(Equal(c.want), name)
+		t.Run(name, func(t *testing.T) {
+			chart := chartOf(object("StatefulSet/s", requests("selector: {matchLabels: {app: s}},", "300m")))
+			NewWithT(t).Expect(outline(t, request(chart, &c.room))).To(Equal(c.want))
+		})
 	}
 }

@@ -1,0 +1,52 @@
+package gitops
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/helm-shoal/shoal/harness/internal/live/apitest"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+)
+
+func TestAReleaseIsCommittedChangedAndRemoved(t *testing.T) {
+	g, server, ctx := NewWithT(t), apitest.Start(t), t.Context()
+	files := server.FollowGit()
+	repository := &Repository{Client: server.Client(), Namespace: "default", Shard: "cancel"}
+	push := func(r Release) {
+		commit, err := repository.Push(ctx, "message", r)
+		g.Expect(commit, err).To(Equal(apitest.Commit))
+		g.Expect(repository.Sync(ctx, commit, r)).To(Succeed())
+	}
+
+	app := Release{Name: "app", Chart: apitest.Chart("one", "two"), Values: map[string]any{"a": 1}, Timeout: time.Minute}
+	push(app)
+	g.Expect(files()).To(HaveKeyWithValue("values/app.yaml", MatchJSON(`{"a": 1}`)))
+	applied := server.All("HelmRelease")[0]
+	g.Expect(kube.Text(applied.Object, "spec", "upgrade", "timeout")).To(Equal("1m0s"))
+	g.Expect(kube.Text(applied.Object, "spec", "chart", "spec", "reconcileStrategy")).To(Equal("Revision"))
+	g.Expect(applied.GetLabels()).To(HaveKeyWithValue(ShardLabel, "cancel"))
+
+	app.Chart = apitest.Chart("only")
+	g.Expect(repository.Retimes(app)).To(BeFalse())
+	app.UpgradeTimeout = time.Second
+	g.Expect(repository.Retimes(app)).To(BeTrue())
+	push(app)
+	g.Expect(files()).NotTo(HaveKey("charts/app/templates/1.yaml"), "a file that the chart has lost leaves Git")
+
+	push(Release{Name: "app"})
+	g.Expect(files()).NotTo(HaveKey("deploy/app.yaml"))
+}
+
+func TestSyncWaitsForTheCommitThatItWasGiven(t *testing.T) {
+	g, server := NewWithT(t), apitest.Start(t)
+	server.FollowGit()
+	repository := &Repository{Client: server.Client(), Namespace: "default"}
+	g.Expect(repository.Push(t.Context(), "message", Release{Name: "app"})).To(Equal(apitest.Commit))
+
+	impatient, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	g.Expect(repository.Sync(impatient, "fedcba9876543210", Release{Name: "app"})).To(MatchError(context.DeadlineExceeded))
+}

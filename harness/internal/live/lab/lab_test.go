@@ -1,0 +1,134 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/helm-shoal/shoal/harness/internal/host/cluster"
+	"github.com/helm-shoal/shoal/harness/internal/host/enginetest"
+	"github.com/helm-shoal/shoal/harness/internal/host/image"
+	"github.com/helm-shoal/shoal/harness/internal/live/apitest"
+	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
+)
+
+// onKind gives a setup whose engine has one kept cluster, which is the server.
+func onKind(t *testing.T, server *apitest.Server) (*Setup, func() []string) {
+	g, commands := NewWithT(t), enginetest.Docker(t, "")
+	t.Setenv("SHOAL_CACHE", t.TempDir())
+	setup, err := Options{Images: "published", Parallel: 3}.Resolve()
+	g.Expect(err).NotTo(HaveOccurred())
+
+	kubeconfig, err := os.ReadFile(server.Kubeconfig())
+	g.Expect(err).NotTo(HaveOccurred())
+	record := chartfile.Chart{{Name: "kubeconfig", Data: kubeconfig}, {Name: "kept", Data: []byte(setup.origin())}}
+	dir := filepath.Join(string(setup.Builder.Cache), "clusters", store.Key(enginetest.ID), "shoal-kept")
+	g.Expect(record.Write(dir)).To(Succeed())
+	return setup, commands
+}
+
+func TestAKeptClusterIsClearedUsedAndLeftUntilDown(t *testing.T) {
+	g, server := NewWithT(t), apitest.Start(t)
+	server.Put(apitest.Manifest("Node/worker", "spec: {taints: [key: "+cluster.WorkerTaint+"]}"))
+	server.Put(apitest.Manifest("Namespace/of-a-killed-run", `  labels: {shoal.local/case: "true"}`))
+	setup, commands := onKind(t, server)
+
+	l, err := setup.Open(t.Context(), Needs{})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(l).To(And(HaveField("Main", "node"), HaveField("Workers", ConsistOf("worker")), HaveField("Parallel", 3)))
+	g.Expect(server.Names("Namespace")).To(ConsistOf("default"))
+	g.Expect(l.Sound(t.Context(), time.Now(), nil)).To(Succeed())
+	server.Refuse("GET */nodes/worker/proxy/*", http.StatusBadGateway)
+	g.Expect(l.Sound(t.Context(), time.Now(), nil)).To(MatchError(HavePrefix("node worker does not answer")))
+
+	r, err := l.NewRig(t.Context(), "case", "worker", nil)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(server.All("Namespace")).To(ContainElement(HaveField("GetAnnotations()", ContainElement("kubernetes.io/hostname=worker"))))
+	g.Expect(errors.Join(r.Close(t.Context()), l.Close(t.Context(), false))).To(Succeed())
+
+	deletion := ContainElement(HavePrefix("rm -f -v shoal-kept-control-plane"))
+	g.Expect(commands()).NotTo(deletion)
+	g.Expect(setup.Down(t.Context())).To(Succeed())
+	g.Expect(commands()).To(deletion)
+}
+
+func TestTheChecksOfDoctorComeBeforeAnyCluster(t *testing.T) {
+	g := NewWithT(t)
+	setup, _ := onKind(t, apitest.Start(t))
+	commands := enginetest.Docker(t, `info*) echo '{"ServerVersion": "27", "NCPU": 1}' ;;`)
+	problem := MatchError(ContainSubstring("cpu: 1 core"))
+	g.Expect(setup.Examine(t.Context(), Needs{}).Err()).To(problem)
+	g.Expect(setup.Prefetch(t.Context(), Needs{})).To(problem)
+	g.Expect(setup.Open(t.Context(), Needs{})).Error().To(problem)
+	g.Expect(commands()).To(HaveEach(HavePrefix("info")))
+}
+
+func TestANewClusterIsReadyOnlyWithItsNodesAndCoreDNS(t *testing.T) {
+	const ready = `status: {conditions: [{type: Ready, status: "True"}]}`
+	for name, late := range map[string]string{
+		"a node":      apitest.Manifest("Node/node"),
+		"its taint":   apitest.Manifest("Node/node", "spec: {taints: [key: node.kubernetes.io/not-ready]}", ready),
+		"CoreDNS":     apitest.Manifest("Deployment/coredns", "  namespace: kube-system"),
+		"the network": apitest.Manifest("DaemonSet/kindnet", "  namespace: kube-system"),
+	} {
+		g, server := NewWithT(t), apitest.Start(t)
+		l := &Lab{Client: server.Client()}
+		g.Expect(l.settle(t.Context())).To(Succeed())
+		server.Put(late)
+		impatient, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+		g.Expect(l.settle(impatient)).To(MatchError(context.DeadlineExceeded), name)
+		cancel()
+	}
+}
+
+func own(t *testing.T, server *apitest.Server) *Setup {
+	t.Setenv("SHOAL_CACHE", t.TempDir())
+	setup, err := Options{Images: "published", Kubeconfig: server.Kubeconfig()}.Resolve()
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return setup
+}
+
+func TestARigWhoseAddonRefusesItLeavesNothing(t *testing.T) {
+	g, server := NewWithT(t), apitest.Start(t)
+	l, err := own(t, server).Open(t.Context(), Needs{})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(l.NewRig(t.Context(), "case", "", []scenario.Addon{scenario.Postgres})).Error().
+		To(MatchError(ContainSubstring("no pod of postgres")))
+	g.Expect(server.Names("Namespace")).To(ConsistOf("default"))
+	g.Expect(l.Close(t.Context(), false)).To(Succeed())
+}
+
+func TestOnTheUsersOwnClusterOnlyWhatIsMarkedIsRemoved(t *testing.T) {
+	g, server := NewWithT(t), apitest.Start(t)
+	server.Put(apitest.Manifest("ClusterRole/theirs"))
+	server.Put(apitest.Manifest("ClusterRole/ours", `  labels: {shoal.local/owned: "true"}`))
+	setup := own(t, server)
+	g.Expect(setup.Down(t.Context())).To(Succeed())
+	g.Expect(server.Names("ClusterRole")).To(ConsistOf("theirs"))
+
+	g.Expect(setup.Open(t.Context(), Needs{Images: []string{image.Helper}})).Error().To(MatchError(ContainSubstring("shoal images push")))
+	g.Expect(setup.Open(t.Context(), Needs{LocalImages: []string{"app:dev"}})).Error().To(MatchError(ContainSubstring("push app:dev")))
+}
+
+func TestOptionsThatCannotWorkAreBadInput(t *testing.T) {
+	for want, o := range map[string]Options{
+		"--time-scale takes a number from 1 to 100, not 0.5": {TimeScale: 0.5},
+		`unknown image source "cached"`:                      {Images: "cached"},
+		"a mirror is written":                                {Mirror: "https://mirror.example.com"},
+		"a registry is written":                              {Registry: "Not A Host"},
+		"it needs --images source":                           {Images: "published", KubeBinaries: "bin"},
+		"a folder of Kubernetes binaries holds":              {Images: "source", KubeBinaries: t.TempDir()},
+	} {
+		_, err := o.Resolve()
+		NewWithT(t).Expect(err).To(And(MatchError(ContainSubstring(want)), WithTransform(exit.Code, Equal(exit.BadInput))))
+	}
+}

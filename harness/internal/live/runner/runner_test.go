@@ -1,0 +1,201 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/helm-shoal/shoal/harness/internal/host/image"
+	"github.com/helm-shoal/shoal/harness/internal/live/apitest"
+	"github.com/helm-shoal/shoal/harness/internal/live/helm"
+	"github.com/helm-shoal/shoal/harness/internal/live/lab"
+	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
+	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+	"github.com/helm-shoal/shoal/harness/internal/model/results"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
+)
+
+// These tests give the runner small scenarios of their own, and play the cluster's part themselves.
+
+type bench struct {
+	*WithT
+	*Runner
+	t      *testing.T
+	server *apitest.Server
+}
+
+func newBench(t *testing.T) *bench {
+	t.Parallel()
+	b := &bench{WithT: NewWithT(t), t: t, server: apitest.Start(t)}
+	b.server.StartWorkloads()
+	setup := &lab.Setup{
+		Options: lab.Options{Kubeconfig: b.server.Kubeconfig(), Parallel: 1},
+		Builder: image.Builder{Table: image.Table{Source: image.Published}, Cache: store.Cache(t.TempDir())},
+	}
+	l, err := setup.Open(t.Context(), lab.Needs{})
+	b.Expect(err).NotTo(HaveOccurred())
+	b.Runner = &Runner{Lab: l, Options: Options{AllowDisruptive: true}}
+	return b
+}
+
+// chart is what every variant installs: a pod, a Secret and a Service.
+var chart = apitest.Chart(
+	apitest.Manifest("Pod/app", "spec: {containers: [{name: c, resources: {requests: {cpu: 100m}}}]}"),
+	apitest.Manifest("Secret/s", "stringData: {password: '{{ .Values.password }}'}"),
+	apitest.Manifest("Service/app", "spec: {externalName: '{{ .Values.host }}'}"),
+	"# It names the kind Cog, and makes none.",
+)
+
+func (b *bench) load(text string) []scenario.Case {
+	files := chartfile.Chart{{Name: scenario.FileName, Data: []byte("formatVersion: 1\nname: test\n" + text)}}
+	dir := b.t.TempDir()
+	b.Expect(errors.Join(files.Write(dir), chart.Write(filepath.Join(dir, "naive")))).To(Succeed())
+	selected, err := scenario.Select([]string{dir}, nil)
+	b.Expect(err).NotTo(HaveOccurred())
+	return scenario.Plan(selected, scenario.Matrix{Majors: []int{3}}, 1, scenario.Shard{})
+}
+
+// run returns "stage verdict: cause" for each result.
+func (b *bench) run(text string) (outcomes []string) {
+	b.Expect(b.Run(b.t.Context(), b.load(text), func(r results.Result, _ []timeline.Entry) error {
+		outcomes = append(outcomes, fmt.Sprintf("%s %s: %s", r.Stage, r.Verdict, r.Cause))
+		return nil
+	})).To(Succeed())
+	return outcomes
+}
+
+// control is a scenario whose one variant takes these steps.
+func control(steps ...string) string {
+	return "secrets: [db]\nvariants:\n- name: naive\n  role: control\n  steps:\n  - " + strings.Join(steps, "\n  - ") + "\n"
+}
+
+const (
+	install = `install: {set: {host: one, password: "${secret.db}"}}`
+	runs    = "expect: {state: Running, of: Pod/app}"
+)
+
+func TestWhatEachExpectationMakesOfARelease(t *testing.T) {
+	for step, want := range map[string]string{
+		"expect: {read: present, of: Service/app, field: .spec.externalName, equals: one}": "passed",
+		"expect: {read: ready, of: Pod/app}":                                               "passed",
+		"expect: {read: absent, of: Cog/a}":                                                "passed",
+		"expect: {read: present, of: Job/j, within: 1ms}":                                  "failed: saw no read present of Job/j, but Job/j is absent",
+		"expect: {exec: succeeded, of: Pod/app, command: [echo, hello], equals: hello}":    "passed",
+		"expect: {exec: failed, of: Pod/app, command: [fail]}":                             "passed",
+		"never: {exec: failed, of: Pod/other, command: [fail]}":                            "error: could not never exec failed of Pod/other: no pod runs it",
+		"expect: {leftovers: some, equals: 'Pod/app, Secret/s, Service/app'}":              "passed",
+		"expect: {cpu: 1800m}":                                                             "passed",
+		"never: {state: Deleted, of: Pod/app}":                                             "passed",
+		"never: {state: Created, of: Service/app}":                                         "failed: Service/app is Created",
+		"never: {state: Created, of: Sprocket/a}":                                          "error: .*Sprocket: the cluster serves no such kind",
+		"never: {state: Deleted, of: PersistentVolume/*}":                                  "error: .*watched only by its exact name",
+		"never: {state: Deleted, of: Deploymnet/app}":                                      "error: ",
+		"never: {state: CrashLoopBackoff}":                                                 "error: the stage could not have failed: .*scenario.yaml:10",
+		"require: {event: Started, within: 1ms}":                                           "error: the case could not be set up",
+		`never: {search: found, of: Release/demo, value: "${secret.db}"}`:                  `failed: Release/demo holds the value: \[redacted\]$`,
+		"never: {search: found, of: Release/other, value: x}":                              "error: .*release other has no record",
+	} {
+		t.Run(step, func(t *testing.T) {
+			b := newBench(t)
+			b.server.OnExec(func(_ string, command []string, _ []byte) (string, error) {
+				if command[0] == "fail" {
+					return "", errors.New("exit 1")
+				}
+				return command[1], nil
+			})
+			b.Expect(b.run(control(install, runs, step))).To(ConsistOf(MatchRegexp("^install " + want)))
+			b.Expect(b.server.Names("Namespace")).To(ConsistOf("default"))
+		})
+	}
+}
+
+func TestANeverSeesWhatAnOperatorMakesOfAKindThatCameDuringTheStage(t *testing.T) {
+	b := newBench(t)
+	b.server.On("Service", func(o *kube.Object) {
+		b.server.Put(apitest.CRD("example.com/v1", "Cog"))
+		b.server.Put("{apiVersion: example.com/v1, kind: Cog, metadata: {name: a, namespace: " + o.GetNamespace() + "}}")
+	})
+	b.Expect(b.run(control(install, runs, "never: {state: Created, of: Cog/*}"))).To(ConsistOf("install failed: Cog/a is Created"))
+}
+
+const withLife = `
+life:
+  change: {host: two}
+  working: [expect: {read: ready, of: Pod/app}]
+  changed: [expect: {read: present, of: Service/app, field: .spec.externalName, equals: %s, within: 1ms}]
+variants:
+- {name: naive, role: fix, steps: [install: {set: {host: one}}, expect: {helm: succeeded}]}
+`
+
+func TestAFixGoesThroughItsLifeUntilAStageGoesWrong(t *testing.T) {
+	b := newBench(t)
+	b.Expect(b.run(fmt.Sprintf(withLife, "two"))).To(HaveExactElements(
+		HavePrefix("install passed"), HavePrefix("upgrade passed"), HavePrefix("rollback passed"),
+		"uninstall passed: nothing is left behind", HavePrefix("reinstall passed"), HavePrefix("from-naive passed")))
+
+	b.FailFast, b.Keep = true, KeepOnFailure
+	b.Expect(b.run(fmt.Sprintf(withLife, "three"))).To(HaveExactElements(
+		HavePrefix("install passed"), HavePrefix("upgrade failed"),
+		"rollback skipped: not run, because the upgrade stage went wrong",
+		HavePrefix("uninstall skipped"), HavePrefix("reinstall skipped"), HaveSuffix("--fail-fast is on")))
+	b.Expect(b.Kept()).To(ConsistOf(HaveField("Namespace", BeElementOf(b.server.Names("Namespace")))))
+}
+
+func TestAHoldIsReleasedOnlyAfterThePauseAtItsSymptom(t *testing.T) {
+	b := newBench(t)
+	var atPause []string
+	var watched atomic.Int32
+	b.Pause = func(string) { atPause = b.server.Names("Pod") }
+	b.Watch = func(timeline.Entry) { watched.Add(1) }
+	b.server.On("Service", func(o *kube.Object) { b.server.RunPod(o.GetNamespace(), "early") })
+	b.Expect(b.run(`
+hold: {object: Pod/app, until: [state: Running]}
+variants:
+- {name: naive, role: naive, steps: [install: {}, symptom: {state: Running, of: Pod/early, before: {request: create, of: Pod/app}}]}
+`)).To(ConsistOf("install reproduced: Pod/early is Running: c"))
+	b.Expect(atPause).To(ConsistOf("early"))
+	b.Expect(watched.Load()).NotTo(BeZero())
+}
+
+func TestTheBallastLeavesExactlyTheCPUThatIsAskedFor(t *testing.T) {
+	b := newBench(t)
+	b.Preflight = func(_ context.Context, _ helm.Request, cluster *capacity.Cluster, _ string) (string, error) {
+		return fmt.Sprintf("%dm is free", cluster.Nodes[0].Free().MilliCPU), nil
+	}
+	text := "freeCPU: 314m\n" + control(
+		"install: {preflight: true}", "expect: {helm: refused, text: 314m is free}", install, "expect: {cpu: 214m}")
+	b.Expect(b.run(text)).To(ConsistOf(HavePrefix("install passed")))
+	b.AllowDisruptive = false
+	b.Expect(b.run(text)).To(ConsistOf(HavePrefix("install skipped: it would fill a node's CPU")))
+}
+
+func TestStepsThatActOnTheCluster(t *testing.T) {
+	b := newBench(t)
+	b.Expect(b.run(control(install, "delete: {of: Service/app}", "expect: {state: Deleted, of: Service/app}"))).
+		To(ConsistOf("install passed: Service/app is Deleted"))
+	b.Expect(b.run(control(install, "delete: {of: Service/other}", runs))).
+		To(ConsistOf("install error: could not delete Service/other: it was not found"))
+
+	b.server.On("Pod", func(*kube.Object) {}) // it never starts, so Helm is still waiting when it is killed
+	b.Expect(b.run(control(
+		"install: {killable: true, wait: true}", "expect: {request: create, of: Pod/app}", "kill: {}", "expect: {helm: killed}"))).
+		To(ConsistOf(HaveSuffix("Release/demo killed: install: SIGKILL")))
+}
+
+func TestAFailureBesideARestartedControllerIsAnError(t *testing.T) {
+	b := newBench(t)
+	b.server.On("Pod", func(*kube.Object) {})
+	b.server.Put(`{apiVersion: v1, kind: Pod, metadata: {name: git, namespace: shoal-git}, spec: {restartPolicy: Always},
+		status: {containerStatuses: [restartCount: 1]}}`)
+	b.Expect(b.run(control(install, "expect: {event: Started, within: 1ms}"))).
+		To(ConsistOf("install error: pod shoal-git/git stopped or restarted during the case"))
+}

@@ -1,0 +1,25 @@
+package release
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"errors"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+)
+
+func TestARecordGivesItsObjectsAndItsHooks(t *testing.T) {
+	g := NewWithT(t)
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	_, err := w.Write([]byte(`{"info": {"description": "Install complete"}, "manifest": "a: 1", "hooks": [{"manifest": "b: 2"}]}`))
+	g.Expect(errors.Join(err, w.Close())).To(Succeed())
+
+	record, err := Read(&corev1.Secret{Data: map[string][]byte{"release": base64.StdEncoding.AppendEncode(nil, zipped.Bytes())}})
+	g.Expect(record, err).To(HaveField("Info.Description", "Install complete"))
+	g.Expect(record.Manifests()).To(BeEquivalentTo("a: 1\n---\nb: 2"))
+	g.Expect(Read(&corev1.Secret{})).Error().To(HaveOccurred())
+}

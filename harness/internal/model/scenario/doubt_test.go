@@ -1,0 +1,78 @@
+package scenario
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+const controlWith = `formatVersion: 1
+name: sample
+secrets: [db]
+variants:
+  - name: naive
+    role: control
+    steps:
+      - install: {}
+      - expect: {log: ready}
+      - `
+
+func TestACheckThatCannotFailOpensWithAWarningAndADoubt(t *testing.T) {
+	for step, want := range map[string]string{
+		"never: {state: Deleted, of: Deploymnet/app}":                      "no object has the kind Deploymnet; did you mean Deployment?",
+		"expect: {read: absent, of: Secrets/s}":                            "did you mean Secret?",
+		"never: {state: CrashLoopBackoff}":                                 "did you mean CrashLoopBackOff?",
+		"never: {state: CrashLoop}":                                        "did you mean CrashLoopBackOff, or CrashLoop*?",
+		"never: {state: OOMKilled}":                                        "did you mean state: Exited",
+		"never: {state: Terminating, of: Deployment/app}":                  "did you mean state: Deleting?",
+		"never: {event: FaildMount}":                                       "did you mean FailedMount?",
+		"never: {event: CrashLoopBackOff}":                                 "did you mean state: CrashLoopBackOff?",
+		"never: {search: found, of: Release/demo, value: '${secrets.db}'}": "did you mean ${secret.db}?",
+		`never: {event: Failed, text: "not found\n"}`:                      "text ends in a line break",
+		"symptom: {event: '*'}":                                            "this symptom matches anything",
+		"expect: {state: Ready, before: {event: FailedSchedulling}}":       "did you mean FailedScheduling?",
+	} {
+		g := NewWithT(t)
+		s, err := parse("s.yaml", []byte(controlWith+step), anyChart)
+		g.Expect(err).NotTo(HaveOccurred(), step)
+		g.Expect(s.Warnings).To(ConsistOf(And(HavePrefix("s.yaml:10: "), ContainSubstring(want))), step)
+		g.Expect(Selected{s, &s.Variants[0]}.Stage(Install, 3, false).Doubt).To(Equal(s.Warnings[0]))
+	}
+}
+
+func TestWordsThatShoalDoesNotKnowMayStillBeRight(t *testing.T) {
+	for _, step := range []string{
+		"never: {event: CertificateIssued, of: Certificate/c}",
+		"never: {state: Crash*}",
+		"never: {log: 'echo ${HOME}'}",
+		"symptom: {event: '*', text: not found}",
+	} {
+		NewWithT(t).Expect(parse("s.yaml", []byte(controlWith+step), anyChart)).To(HaveField("Warnings", BeEmpty()), step)
+	}
+}
+
+func TestAStageWithNoActionIsInDoubt(t *testing.T) {
+	g := NewWithT(t)
+	s, err := parse("s.yaml", []byte(strings.Replace(controlWith, "      - install: {}\n", "", 1)+"never: {log: x}"), anyChart)
+	g.Expect(s, err).To(HaveField("Warnings", ConsistOf("s.yaml:7: "+noAction)))
+	g.Expect(Selected{s, &s.Variants[0]}.Stage(Install, 3, false).Doubt).To(Equal(noAction))
+}
+
+func TestForbiddingOneFailureOfHelmAllowsNoOther(t *testing.T) {
+	for step, mayFail := range map[string]bool{
+		"never: {helm: failed, text: timed out}":    false,
+		"never: {helm: killed}":                     false,
+		"expect: {helm: failed, of: Release/other}": false,
+		"expect: {helm: failed}":                    true,
+		"never: {helm: succeeded}":                  true,
+	} {
+		s, err := parse("s.yaml", []byte(controlWith+step), anyChart)
+		NewWithT(t).Expect(MayFail(s.Variants[0].Steps, 0), err).To(Equal(mayFail), step)
+	}
+}
+
+func TestNoBuiltInScenarioIsInDoubt(t *testing.T) {
+	selected, err := Select(nil, nil)
+	NewWithT(t).Expect(Warnings(selected), err).To(BeEmpty())
+}
