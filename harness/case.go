@@ -40,7 +40,7 @@ func (c *Cluster) NewCase(ctx context.Context, t testing.TB, addons ...Addon) *C
 	_, err := c.StartAddons(addons...)(ctx, nil)
 	var r *rig.Rig
 	if err == nil {
-		r, err = c.lab.NewRig(ctx, "test", "", needed)
+		r, err = c.lab.NewRig(ctx, "test", nil, needed)
 	}
 	if err != nil {
 		t.Fatalf("set up the case: %v", err)

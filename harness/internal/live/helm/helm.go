@@ -30,6 +30,8 @@ type Request struct {
 
 	Wait, WaitForJobs             bool
 	TakeOwnership, ForceConflicts bool
+	Atomic, CleanupOnFail         bool
+	Force, ClientSide             bool
 	Timeout                       time.Duration
 	Revision                      int
 
@@ -46,6 +48,7 @@ type sdk interface {
 	upgrade(ctx context.Context, values map[string]any) error
 	rollback() error
 	uninstall() error
+	test() error
 }
 
 var killable = child.Named[Request, struct{}]("helm")
@@ -86,6 +89,8 @@ func run(ctx context.Context, r Request) error {
 		return helm.rollback()
 	case release.Uninstall:
 		return helm.uninstall()
+	case release.Test:
+		return helm.test()
 	case release.Upgrade:
 		if exists, err := helm.exists(); err != nil {
 			return err

@@ -57,6 +57,7 @@ func (h helm3) install(ctx context.Context, values map[string]any) error {
 	a := action.NewInstall(h.config)
 	a.ReleaseName, a.Namespace, a.TakeOwnership = h.Release, h.Namespace, h.TakeOwnership
 	a.Wait, a.WaitForJobs, a.Timeout = h.Wait, h.WaitForJobs, h.Timeout
+	a.Atomic, a.Force = h.Atomic, h.Force
 	_, err = a.RunWithContext(ctx, chart, values)
 	return err
 }
@@ -69,6 +70,7 @@ func (h helm3) upgrade(ctx context.Context, values map[string]any) error {
 	a := action.NewUpgrade(h.config)
 	a.Namespace, a.TakeOwnership, a.ResetValues = h.Namespace, h.TakeOwnership, true
 	a.Wait, a.WaitForJobs, a.Timeout = h.Wait, h.WaitForJobs, h.Timeout
+	a.Atomic, a.Force, a.CleanupOnFail = h.Atomic, h.Force, h.CleanupOnFail
 	_, err = a.RunWithContext(ctx, h.Release, chart, values)
 	return err
 }
@@ -76,12 +78,20 @@ func (h helm3) upgrade(ctx context.Context, values map[string]any) error {
 func (h helm3) rollback() error {
 	a := action.NewRollback(h.config)
 	a.Version, a.Wait, a.WaitForJobs, a.Timeout = h.Revision, h.Wait, h.WaitForJobs, h.Timeout
+	a.Force, a.CleanupOnFail = h.Force, h.CleanupOnFail
 	return a.Run(h.Release)
 }
 
 func (h helm3) uninstall() error {
 	a := action.NewUninstall(h.config)
 	a.Wait, a.Timeout, a.DeletionPropagation = h.Wait, h.Timeout, "background"
+	_, err := a.Run(h.Release)
+	return err
+}
+
+func (h helm3) test() error {
+	a := action.NewReleaseTesting(h.config)
+	a.Namespace, a.Timeout = h.Namespace, h.Timeout
 	_, err := a.Run(h.Release)
 	return err
 }

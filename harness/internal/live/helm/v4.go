@@ -62,7 +62,8 @@ func (h helm4) install(ctx context.Context, values map[string]any) error {
 		return err
 	}
 	a := action.NewInstall(h.config)
-	a.ReleaseName, a.Namespace, a.ServerSideApply = h.Release, h.Namespace, true
+	a.ReleaseName, a.Namespace, a.ServerSideApply = h.Release, h.Namespace, !h.ClientSide
+	a.RollbackOnFailure, a.ForceReplace = h.Atomic, h.Force
 	a.TakeOwnership, a.ForceConflicts = h.TakeOwnership, h.ForceConflicts
 	a.WaitStrategy, a.WaitOptions, a.WaitForJobs, a.Timeout = h.strategy, h.options, h.WaitForJobs, h.Timeout
 	_, err = a.RunWithContext(ctx, loaded, values)
@@ -75,7 +76,8 @@ func (h helm4) upgrade(ctx context.Context, values map[string]any) error {
 		return err
 	}
 	a := action.NewUpgrade(h.config)
-	a.Namespace, a.ResetValues, a.ServerSideApply = h.Namespace, true, "auto"
+	a.Namespace, a.ResetValues, a.ServerSideApply = h.Namespace, true, h.serverSide()
+	a.RollbackOnFailure, a.ForceReplace, a.CleanupOnFail = h.Atomic, h.Force, h.CleanupOnFail
 	a.TakeOwnership, a.ForceConflicts = h.TakeOwnership, h.ForceConflicts
 	a.WaitStrategy, a.WaitOptions, a.WaitForJobs, a.Timeout = h.strategy, h.options, h.WaitForJobs, h.Timeout
 	_, err = a.RunWithContext(ctx, h.Release, loaded, values)
@@ -84,7 +86,8 @@ func (h helm4) upgrade(ctx context.Context, values map[string]any) error {
 
 func (h helm4) rollback() error {
 	a := action.NewRollback(h.config)
-	a.Version, a.ServerSideApply, a.ForceConflicts = h.Revision, "auto", h.ForceConflicts
+	a.Version, a.ServerSideApply, a.ForceConflicts = h.Revision, h.serverSide(), h.ForceConflicts
+	a.ForceReplace, a.CleanupOnFail = h.Force, h.CleanupOnFail
 	a.WaitStrategy, a.WaitOptions, a.WaitForJobs, a.Timeout = h.strategy, h.options, h.WaitForJobs, h.Timeout
 	return a.Run(h.Release)
 }
@@ -94,4 +97,19 @@ func (h helm4) uninstall() error {
 	a.WaitStrategy, a.WaitOptions, a.Timeout, a.DeletionPropagation = h.strategy, h.options, h.Timeout, "background"
 	_, err := a.Run(h.Release)
 	return err
+}
+
+func (h helm4) test() error {
+	a := action.NewReleaseTesting(h.config)
+	a.Namespace, a.WaitOptions, a.Timeout = h.Namespace, h.options, h.Timeout
+	_, deleteHooks, err := a.Run(h.Release)
+	return errors.Join(err, deleteHooks())
+}
+
+// serverSide is the value of --server-side. By default Helm goes on as it did in the revision before.
+func (h helm4) serverSide() string {
+	if h.ClientSide {
+		return "false"
+	}
+	return "auto"
 }

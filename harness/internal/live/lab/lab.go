@@ -42,6 +42,7 @@ type Lab struct {
 	// Parallel is how many cases may run at once: as many as were wished for, if the host has room.
 	Parallel int
 
+	all      []string // every node
 	setup    *Setup
 	inotify  doctor.Inotify
 	identity func() (*proxy.Identity, error)
@@ -122,7 +123,7 @@ func (l *Lab) connect(ctx context.Context) (err error) {
 		return fmt.Errorf("the cluster does not answer: %w", err)
 	}
 	for _, node := range nodes.Items {
-		l.Version = node.Status.NodeInfo.KubeletVersion
+		l.Version, l.all = node.Status.NodeInfo.KubeletVersion, append(l.all, node.Name)
 		isWorker := slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == cluster.WorkerTaint })
 		if l.Kind != nil && isWorker {
 			l.Workers = append(l.Workers, node.Name)
@@ -169,19 +170,16 @@ func (l *Lab) OpenRig(ctx context.Context, namespace string, addons []scenario.A
 	return rig.Open(ctx, l.Client, identity, namespace)
 }
 
-// NewRig gives a case its namespace, on the given node if that is a worker, with what the add-ons keep for it. After an
+// NewRig gives a case its namespace, whose pods go to the given nodes, with what the add-ons keep for it. After an
 // error nothing is left.
-func (l *Lab) NewRig(ctx context.Context, name, node string, addons []scenario.Addon) (*rig.Rig, error) {
+func (l *Lab) NewRig(ctx context.Context, name string, nodes []string, addons []scenario.Addon) (*rig.Rig, error) {
 	identity, err := l.identity()
 	if err != nil {
 		return nil, err
 	}
-	var annotations map[string]string
-	if slices.Contains(l.Workers, node) {
-		annotations = map[string]string{
-			"scheduler.alpha.kubernetes.io/node-selector":      "kubernetes.io/hostname=" + node,
-			"scheduler.alpha.kubernetes.io/defaultTolerations": `[{"key":"` + cluster.WorkerTaint + `","operator":"Exists"}]`,
-		}
+	annotations, err := l.confine(ctx, nodes)
+	if err != nil {
+		return nil, err
 	}
 	r, err := rig.Create(ctx, l.Client, identity, name, annotations)
 	if err != nil {

@@ -50,7 +50,7 @@ func TestAKeptClusterIsClearedUsedAndLeftUntilDown(t *testing.T) {
 	server.Refuse("GET */nodes/worker/proxy/*", http.StatusBadGateway)
 	g.Expect(l.Sound(t.Context(), time.Now(), nil)).To(MatchError(HavePrefix("node worker does not answer")))
 
-	r, err := l.NewRig(t.Context(), "case", "worker", nil)
+	r, err := l.NewRig(t.Context(), "case", []string{"worker"}, nil)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(server.All("Namespace")).To(ContainElement(HaveField("GetAnnotations()", ContainElement("kubernetes.io/hostname=worker"))))
 	g.Expect(errors.Join(r.Close(t.Context()), l.Close(t.Context(), false))).To(Succeed())
@@ -101,7 +101,7 @@ func TestARigWhoseAddonRefusesItLeavesNothing(t *testing.T) {
 	g, server := NewWithT(t), apitest.Start(t)
 	l, err := own(t, server).Open(t.Context(), Needs{})
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(l.NewRig(t.Context(), "case", "", []scenario.Addon{scenario.Postgres})).Error().
+	g.Expect(l.NewRig(t.Context(), "case", nil, []scenario.Addon{scenario.Postgres})).Error().
 		To(MatchError(ContainSubstring("no pod of postgres")))
 	g.Expect(server.Names("Namespace")).To(ConsistOf("default"))
 	g.Expect(l.Close(t.Context(), false)).To(Succeed())

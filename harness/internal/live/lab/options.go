@@ -114,6 +114,7 @@ type Needs struct {
 	Images       []string // published references
 	WorkerImages []string // those that the worker nodes need as well
 	LocalImages  []string // in the host's engine
+	Nodes        int      // the most that one case asks for
 }
 
 // AllImages lists the published references of every image, those of the add-ons included.

@@ -21,7 +21,8 @@ func (s *Setup) fetches(needs Needs) image.Needs {
 }
 
 func (s *Setup) size(needs Needs) doctor.Size {
-	return doctor.Size{AddonContainers: addon.Containers(needs.Addons), Workers: s.Workers, Cases: s.Parallel}
+	workers := max(s.Workers, needs.Nodes-1)
+	return doctor.Size{AddonContainers: addon.Containers(needs.Addons), Workers: workers, Cases: s.Parallel}
 }
 
 // Examine returns every check of whether this host can run cases with those needs.

@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helm-shoal/shoal/harness/internal/live/deployer"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
@@ -22,6 +25,8 @@ func (s *liveStage) act(ctx context.Context, i int) error {
 	switch {
 	case step.Delete != nil:
 		return s.delete(ctx, step.Delete)
+	case step.Edit() != nil:
+		return s.edit(ctx, step.Edit())
 	case step.Vault != nil:
 		s.rig.Secrets.Learn(step.Vault.Value)
 		return s.runner.Lab.Addons.StoreInVault(ctx, step.Vault.Name, step.Vault.Value)
@@ -68,6 +73,21 @@ func (s *liveStage) deploy(ctx context.Context, d deployer.Deployer, order deplo
 		}
 	}
 	return nil
+}
+
+// edit changes an object as a person would, past the proxy and its hold.
+func (s *liveStage) edit(ctx context.Context, e *scenario.Edit) error {
+	ref, err := s.rig.Locate(e.Of)
+	if err == nil {
+		err = s.rig.Watch(ref)
+	}
+	if err != nil {
+		return err
+	}
+	options := metav1.PatchOptions{FieldManager: e.Manager}
+	_, err = s.rig.Client.Objects(ref.Type, ref.Namespace).
+		Patch(ctx, ref.Name, e.Type, e.Patch, options, strings.Fields(e.Subresource)...)
+	return err
 }
 
 // delete returns when the object is gone, or another has taken its name.

@@ -28,7 +28,8 @@ import (
 // liveCase is a case with its share of the cluster.
 type liveCase struct {
 	scenario.Case
-	node string
+	node   string
+	others []string // the further nodes of a case that asks for several
 
 	runner    *Runner
 	rig       *rig.Rig
@@ -37,6 +38,8 @@ type liveCase struct {
 	variables *strings.Replacer
 	paused    sync.Once
 }
+
+func (c *liveCase) nodes() []string { return append([]string{c.node}, c.others...) }
 
 // runCase takes a case through its stages, and stops at the first that goes wrong.
 func (r *Runner) runCase(ctx context.Context, c *liveCase, tell func(results.Result, []timeline.Entry)) {
@@ -91,7 +94,7 @@ func (c *liveCase) start(ctx context.Context) verdict.Outcome {
 
 func (c *liveCase) open(ctx context.Context) (err error) {
 	l := c.runner.Lab
-	if c.rig, err = l.NewRig(ctx, c.Scenario.Name, c.node, c.Addons()); err != nil {
+	if c.rig, err = l.NewRig(ctx, c.Scenario.Name, c.nodes(), c.Addons()); err != nil {
 		return err
 	}
 
@@ -120,9 +123,13 @@ func (c *liveCase) preflight(ctx context.Context, request helm.Request) (string,
 		return "", err
 	}
 	if c.node != "" {
-		// The namespace sends its pods to this node, whatever its taints.
-		cluster.Nodes = slices.DeleteFunc(cluster.Nodes, func(n capacity.Node) bool { return n.Name != c.node })
-		cluster.Nodes[0].Object = nil
+		// The namespace sends its pods to these nodes, whatever their taints.
+		cluster.Nodes = slices.DeleteFunc(cluster.Nodes, func(n capacity.Node) bool {
+			return !slices.Contains(c.nodes(), n.Name)
+		})
+		for i := range cluster.Nodes {
+			cluster.Nodes[i].Object = nil
+		}
 	}
 	return c.runner.Preflight(ctx, request, cluster, c.runner.Lab.Version)
 }

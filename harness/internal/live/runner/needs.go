@@ -12,7 +12,9 @@ import (
 func Needs(cases []scenario.Case) lab.Needs {
 	addons, images := sets.New[scenario.Addon](), sets.New[string]()
 	workerImages, localImages := sets.New[string](), sets.New[string]()
+	nodes := 0
 	for _, c := range cases {
+		nodes = max(nodes, c.Nodes())
 		own := image.Named(c.Demands.Text)
 		if c.Demands.Stubs || c.FillsNode() {
 			own = append(own, image.Busybox) // for the stubs, or the ballast
@@ -20,7 +22,7 @@ func Needs(cases []scenario.Case) lab.Needs {
 		addons.Insert(c.Addons()...)
 		images.Insert(own...)
 		localImages.Insert(c.Scenario.Images...)
-		if fitsWorker(c) {
+		if fitsWorker(c) || c.Nodes() > 1 {
 			workerImages.Insert(own...)
 		}
 	}
@@ -29,13 +31,12 @@ func Needs(cases []scenario.Case) lab.Needs {
 		Images:       sets.List(images),
 		WorkerImages: sets.List(workerImages),
 		LocalImages:  sets.List(localImages),
+		Nodes:        nodes,
 	}
 }
 
-// fitsWorker reports whether the case is one for a worker, which has no CSI driver and no volumes.
-func fitsWorker(c scenario.Case) bool {
-	return c.FillsNode() && !sets.New(c.Addons()...).HasAny(scenario.CSI, scenario.KeyVault, scenario.Storage)
-}
+// fitsWorker reports whether the case needs a node to itself, and a worker will do.
+func fitsWorker(c scenario.Case) bool { return c.FillsNode() && !c.NeedsMainNode() }
 
 // Workers is the number of worker nodes that pay for their start. A case that needs a node to itself waits on
 // timeouts for most of its time, and a worker costs about as long to start as one such case takes.

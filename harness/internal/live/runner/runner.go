@@ -16,6 +16,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
 // Keep says which cases stay in the cluster after they end.
@@ -148,6 +149,8 @@ func (r *Runner) obstacle(ctx context.Context, c scenario.Case) verdict.Outcome 
 		return verdict.Outcome{Verdict: verdict.Error, Cause: err.Error()}
 	}
 	switch {
+	case c.Nodes() > 0 && r.Lab.Spread(c.Nodes()) == nil:
+		return skip(fmt.Sprintf("it needs exactly %s, which this cluster cannot give it", plain.Count(c.Nodes(), "node")))
 	case r.Lab.Kind != nil:
 		return verdict.Outcome{}
 	case c.FillsNode() && !r.AllowDisruptive:

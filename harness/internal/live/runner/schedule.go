@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/helm-shoal/shoal/harness/internal/live/lab"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 )
@@ -37,7 +39,8 @@ func slowestFirst(cases []scenario.Case) []scenario.Case {
 // disturbs reports whether two cases cannot be in the cluster together.
 func (c *liveCase) disturbs(other *liveCase) bool {
 	takesCPU := func(c *liveCase) bool { return c.FillsNode() || c.Demands.RequestsCPU }
-	sharesCPU := c.node == other.node && (c.FillsNode() && takesCPU(other) || other.FillsNode() && takesCPU(c))
+	sharesNode := sets.New(c.nodes()...).HasAny(other.nodes()...)
+	sharesCPU := sharesNode && (c.FillsNode() && takesCPU(other) || other.FillsNode() && takesCPU(c))
 	sharesNames := c.Demands.ClusterWide && other.Demands.ClusterWide && c.Scenario == other.Scenario
 	return sharesCPU || sharesNames
 }
@@ -70,9 +73,13 @@ func (s *schedule) place(l *lab.Lab, c scenario.Case) *liveCase {
 	if fitsWorker(c) {
 		nodes = append(slices.Clone(l.Workers), l.Main)
 	}
+	var further []string
+	if spread := l.Spread(max(1, c.Nodes())); l.Kind != nil && spread != nil {
+		further = spread[1:]
+	}
 	for _, others := range [][]*liveCase{slices.Concat(s.running, s.kept), s.running} {
 		for _, node := range nodes {
-			if placed := (&liveCase{Case: c, node: node}); !slices.ContainsFunc(others, placed.disturbs) {
+			if placed := (&liveCase{Case: c, node: node, others: further}); !slices.ContainsFunc(others, placed.disturbs) {
 				return placed
 			}
 		}

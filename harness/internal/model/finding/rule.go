@@ -23,6 +23,19 @@ const (
 	JobNotAwaited            Rule = "job-not-awaited"
 	InsufficientCapacity     Rule = "insufficient-capacity"
 	RolloutCannotSurge       Rule = "rollout-cannot-surge"
+	BlockedRollout           Rule = "blocked-rollout"
+	FieldConflict            Rule = "field-conflict"
+	OwnershipConflict        Rule = "ownership-conflict"
+	FixedName                Rule = "fixed-name"
+	DuplicateObject          Rule = "duplicate-object"
+	TooLarge                 Rule = "too-large"
+	InvalidName              Rule = "invalid-name"
+	InvalidField             Rule = "invalid-field"
+	DuplicateKey             Rule = "duplicate-key"
+	UnservedAPI              Rule = "unserved-api"
+	LeftoverHook             Rule = "leftover-hook"
+	QuotaNeedsResources      Rule = "quota-needs-resources"
+	StuckFinalizer           Rule = "stuck-finalizer"
 )
 
 // Rules lists them, in the order in which they are applied.
@@ -30,6 +43,8 @@ var Rules = []Rule{
 	LateDependency, HookNeedsResource, UnmanagedDependency, PostHookDeadlock, SyncedSecretNeverMounted,
 	CRDWithResource, CRDNotUpgraded, ImmutableField, DeletedOnUpgrade, RegeneratedSecret, StaleConfig,
 	WebhookNotReady, MisleadingWait, JobNotAwaited, InsufficientCapacity, RolloutCannotSurge,
+	BlockedRollout, FieldConflict, OwnershipConflict, FixedName, DuplicateObject, TooLarge, InvalidName, InvalidField,
+	DuplicateKey, UnservedAPI, LeftoverHook, QuotaNeedsResources, StuckFinalizer,
 }
 
 // Severity says how sure and how bad a finding is.

@@ -29,6 +29,7 @@ const (
 	Upgrade   Verb = "upgrade"
 	Rollback  Verb = "rollback"
 	Uninstall Verb = "uninstall"
+	Test      Verb = "test"
 )
 
 // SecretType is the type of the Secrets in which both majors of Helm store releases.

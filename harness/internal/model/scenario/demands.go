@@ -16,7 +16,7 @@ import (
 // render, and so err towards keeping cases apart.
 type Demands struct {
 	RequestsCPU bool
-	ClusterWide bool // it may create objects that have no namespace
+	ClusterWide bool // it may take a name that has no namespace, or a port of a node
 	Webhook     bool
 	Stubs       bool
 	// Text is all that the case sends: its charts, its values and its files.
@@ -49,7 +49,7 @@ func (c Case) demands() Demands {
 		}
 	}
 	d.RequestsCPU = bytes.Contains(d.Text, []byte("cpu"))
-	d.ClusterWide = clusterWideKind.Match(d.Text)
+	d.ClusterWide = clusterWideKind.Match(d.Text) || bytes.Contains(d.Text, []byte("hostPort"))
 	d.Webhook = bytes.Contains(d.Text, []byte("WebhookConfiguration"))
 	return d
 }

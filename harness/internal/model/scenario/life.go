@@ -99,7 +99,7 @@ func (op Operation) again(stage StageName, change Values) Step {
 		op.Set = op.Set.With(change)
 		return Step{Upgrade: &op}
 	case Rollback:
-		op.Source = Source{Release: op.Release}
+		op.Source, op.Atomic = Source{Release: op.Release}, false
 		return Step{Rollback: &op}
 	case Uninstall:
 		return Step{Uninstall: &Operation{Source: Source{Release: op.Release}, Timeout: op.Timeout, StubImages: op.StubImages}}

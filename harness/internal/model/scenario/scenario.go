@@ -25,6 +25,7 @@ type Scenario struct {
 	Images        []string       `yaml:"images,omitempty" jsonschema_description:"Images of the local container engine to load into the nodes."`
 	Secrets       []string       `yaml:"secrets,omitempty" jsonschema_description:"Names of random values, new for each case and hidden in results. Steps write one as ${secret.NAME}."`
 	FreeCPU       MilliCPU       `yaml:"freeCPU,omitempty" jsonschema_description:"The CPU that the node has free when a case starts. A ballast pod takes the rest."`
+	Nodes         int            `yaml:"nodes,omitempty" jsonschema:"minimum=1,maximum=4" jsonschema_description:"The exact number of nodes that a case's pods can go to."`
 	Hold          *Hold          `yaml:"hold,omitempty" jsonschema_description:"The delay that forces the race, in the install stage of every variant."`
 	Life          *Life          `yaml:"life,omitempty" jsonschema_description:"With this, every fix is also upgraded, rolled back, uninstalled and reinstalled."`
 	Variants      []Variant      `yaml:"variants" jsonschema:"minItems=1" jsonschema_description:"The broken chart, the attempts and the fixes."`
@@ -74,6 +75,7 @@ type Variant struct {
 	Recommended bool                   `yaml:"recommended,omitempty" jsonschema_description:"Marks the fix to choose."`
 	Tradeoff    string                 `yaml:"tradeoff,omitempty" jsonschema_description:"What a fix asks in return, beyond the costs that its stages assert."`
 	Addons      []Addon                `yaml:"addons,omitempty" jsonschema_description:"What this variant needs beyond the scenario's add-ons."`
+	Nodes       int                    `yaml:"nodes,omitempty" jsonschema:"minimum=1,maximum=4" jsonschema_description:"Replaces the scenario's number of nodes."`
 	Hold        *Hold                  `yaml:"hold,omitempty" jsonschema_description:"Replaces the scenario's hold."`
 	NoHold      bool                   `yaml:"noHold,omitempty" jsonschema_description:"Runs without the scenario's hold."`
 	Helm        int                    `yaml:"helm,omitempty" jsonschema:"enum=3,enum=4" jsonschema_description:"Runs the variant under this major alone, whatever --helm says."`

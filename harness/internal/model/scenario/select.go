@@ -1,11 +1,14 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
 )
@@ -118,6 +121,12 @@ func (s Selected) Labels() []string {
 
 // Addons lists what the variant needs.
 func (s Selected) Addons() []Addon { return slices.Concat(s.Scenario.Addons, s.Variant.Addons) }
+
+// Nodes is the number of nodes that the variant asks for, or 0 if any will do.
+func (s Selected) Nodes() int { return cmp.Or(s.Variant.Nodes, s.Scenario.Nodes) }
+
+// NeedsMainNode reports whether the variant uses volumes, which Shoal's worker nodes do not have.
+func (s Selected) NeedsMainNode() bool { return sets.New(s.Addons()...).HasAny(CSI, KeyVault, Storage) }
 
 func (s Selected) hasAny(labels []string) bool {
 	return len(labels) == 0 || slices.ContainsFunc(s.Labels(), func(l string) bool { return slices.Contains(labels, l) })

@@ -15,9 +15,12 @@ type Step struct {
 	Upgrade   *Operation `yaml:"upgrade,omitempty" jsonschema_description:"helm upgrade --install. Values are not carried over."`
 	Rollback  *Operation `yaml:"rollback,omitempty" jsonschema_description:"helm rollback."`
 	Uninstall *Operation `yaml:"uninstall,omitempty" jsonschema_description:"helm uninstall."`
+	Test      *Operation `yaml:"test,omitempty" jsonschema_description:"helm test."`
 	Commit    *Commit    `yaml:"commit,omitempty" jsonschema_description:"Pushes a chart and its HelmRelease to Git, for Flux to act on."`
 	Apply     *Apply     `yaml:"apply,omitempty" jsonschema_description:"Applies manifests without Helm, as kubectl apply --server-side does."`
 	Delete    *Target    `yaml:"delete,omitempty" jsonschema_description:"Deletes an object or one pod, and waits until it is gone."`
+	Scale     *Scale     `yaml:"scale,omitempty" jsonschema_description:"kubectl scale, under a field manager of its own."`
+	Patch     *Patch     `yaml:"patch,omitempty" jsonschema_description:"kubectl patch, under a field manager of its own."`
 	Kill      *Kill      `yaml:"kill,omitempty" jsonschema_description:"Sends SIGKILL to the Helm client of a killable step."`
 	Vault     *Vault     `yaml:"vault,omitempty" jsonschema_description:"Stores a new version of a secret in the Key Vault emulator."`
 
@@ -46,6 +49,10 @@ type Operation struct {
 	Timeout        Duration `yaml:"timeout,omitempty" jsonschema_description:"--timeout. The default is 2m."`
 	TakeOwnership  bool     `yaml:"takeOwnership,omitempty" jsonschema_description:"--take-ownership."`
 	ForceConflicts bool     `yaml:"forceConflicts,omitempty" jsonschema_description:"--force-conflicts of Helm 4."`
+	Atomic         bool     `yaml:"atomic,omitempty" jsonschema_description:"--atomic, which Helm 4 calls --rollback-on-failure. It implies --wait."`
+	CleanupOnFail  bool     `yaml:"cleanupOnFail,omitempty" jsonschema_description:"--cleanup-on-fail, for an upgrade or a rollback."`
+	Force          bool     `yaml:"force,omitempty" jsonschema_description:"--force, which Helm 4 calls --force-replace and takes only with clientSide."`
+	ClientSide     bool     `yaml:"clientSide,omitempty" jsonschema_description:"--server-side=false of Helm 4."`
 	Revision       int      `yaml:"revision,omitempty" jsonschema:"minimum=1" jsonschema_description:"The revision to roll back to. The default is the one before."`
 	Background     bool     `yaml:"background,omitempty" jsonschema_description:"Goes on to the next step while Helm runs."`
 	Killable       bool     `yaml:"killable,omitempty" jsonschema_description:"Runs Helm in the background in a process of its own, for a kill step."`
@@ -109,9 +116,9 @@ func (s Step) Verbs() []string {
 		held bool
 	}{
 		{"install", s.Install != nil}, {"upgrade", s.Upgrade != nil},
-		{"rollback", s.Rollback != nil}, {"uninstall", s.Uninstall != nil},
+		{"rollback", s.Rollback != nil}, {"uninstall", s.Uninstall != nil}, {"test", s.Test != nil},
 		{"commit", s.Commit != nil}, {"apply", s.Apply != nil}, {"delete", s.Delete != nil},
-		{"kill", s.Kill != nil}, {"vault", s.Vault != nil},
+		{"scale", s.Scale != nil}, {"patch", s.Patch != nil}, {"kill", s.Kill != nil}, {"vault", s.Vault != nil},
 		{"symptom", s.Symptom != nil}, {"expect", s.Expect != nil},
 		{"never", s.Never != nil}, {"require", s.Require != nil},
 	} {
@@ -126,7 +133,9 @@ func (s Step) Verbs() []string {
 func (s Step) Verb() string { return s.Verbs()[0] }
 
 // Operation returns the step's call of Helm, or nil.
-func (s Step) Operation() *Operation { return cmp.Or(s.Install, s.Upgrade, s.Rollback, s.Uninstall) }
+func (s Step) Operation() *Operation {
+	return cmp.Or(s.Install, s.Upgrade, s.Rollback, s.Uninstall, s.Test)
+}
 
 // Check returns the step's expectation, or nil for an action.
 func (s Step) Check() *Check { return cmp.Or(s.Symptom, s.Expect, s.Never, s.Require) }
@@ -161,6 +170,10 @@ func (s Step) String() string {
 		words = []string{"kubectl apply -f", s.Apply.File, s.Apply.Chart}
 	case s.Delete != nil:
 		words = append(words, timeline.Entry{Object: s.Delete.Of, Owner: s.Delete.Of, Pod: s.Delete.Pod}.Subject())
+	case s.Scale != nil:
+		return s.Scale.String()
+	case s.Patch != nil:
+		return s.Patch.String()
 	case s.Kill != nil:
 		words = []string{"kill -KILL the Helm client of", s.Kill.Release}
 	case s.Vault != nil:
@@ -197,7 +210,8 @@ func (o *Operation) flags() []string {
 		text string
 	}{
 		{o.Wait, "--wait"}, {o.WaitForJobs, "--wait-for-jobs"}, {o.TakeOwnership, "--take-ownership"},
-		{o.ForceConflicts, "--force-conflicts"}, {o.Timeout != 0, fmt.Sprint("--timeout ", o.Timeout)},
+		{o.ForceConflicts, "--force-conflicts"}, {o.Atomic, "--atomic"}, {o.CleanupOnFail, "--cleanup-on-fail"},
+		{o.Force, "--force"}, {o.ClientSide, "--server-side=false"}, {o.Timeout != 0, fmt.Sprint("--timeout ", o.Timeout)},
 	} {
 		if flag.on {
 			flags = append(flags, flag.text)

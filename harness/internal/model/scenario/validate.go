@@ -67,6 +67,7 @@ func (v *validator) scenario(top yamlfile.Place) {
 	for i, name := range s.Rules {
 		oneOf(top.Key("rules").Item(i), "a rule", name, finding.Rules...)
 	}
+	checkNodes(top.Key("nodes"), s.Nodes)
 	v.addons(top.Key("addons"), s.Addons)
 	v.hold(top.Key("hold"), s.Hold)
 	if len(s.Variants) == 0 {
@@ -100,6 +101,12 @@ func (s *Scenario) countSteps() int {
 	return n
 }
 
+func checkNodes(at yamlfile.Place, nodes int) {
+	if at.Exists() {
+		oneOf(at, "nodes", nodes, 1, 2, 3, 4)
+	}
+}
+
 func (v *validator) addons(at yamlfile.Place, addons []Addon) {
 	for i, addon := range addons {
 		oneOf(at.Item(i), "an add-on", addon, Addons...)
@@ -123,6 +130,11 @@ func (v *validator) checkVariant(at yamlfile.Place) {
 	variant := v.variant
 	checkName(at.Key("name"), "a variant", variant.Name)
 	oneOf(at.Key("role"), "role", variant.Role, Naive, Attempt, Fix, Control)
+	checkNodes(at.Key("nodes"), variant.Nodes)
+	if s := (Selected{v.s, &variant}); s.Nodes() > 1 && (v.s.FreeCPU > 0 || s.NeedsMainNode()) {
+		at.Key("nodes").Problemf("several nodes cannot be combined with freeCPU, or with the add-ons %s, %s and %s",
+			CSI, Storage, KeyVault)
+	}
 	v.addons(at.Key("addons"), variant.Addons)
 	v.hold(at.Key("hold"), variant.Hold)
 	v.steps(at.Key("steps"), variant.Steps)

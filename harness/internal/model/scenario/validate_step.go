@@ -14,6 +14,7 @@ import (
 
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 	"github.com/helm-shoal/shoal/harness/internal/sys/yamlfile"
 )
 
@@ -73,15 +74,8 @@ func (v *validator) variables(at yamlfile.Place, text []byte) {
 
 func (v *validator) action(at yamlfile.Place, step Step, earlier []Step) {
 	if op := step.Operation(); op != nil {
-		op.Release = cmp.Or(op.Release, v.s.Release)
-		checkRelease(at.Key("release"), op.Release)
-		op.Background = op.Background || op.Killable
-		if step.Source() == nil && (op.Chart != "" || len(op.Values)+len(op.Set) > 0 || op.Preflight || op.TakeOwnership) {
-			at.Problemf("%s takes no chart, values, set, preflight or takeOwnership", step.Verb())
-		}
-		if op.Revision < 0 || op.Revision > 0 && step.Rollback == nil {
-			at.Key("revision").Problemf("revision belongs to rollback, and is counted from 1")
-		}
+		op.Release, op.Background = cmp.Or(op.Release, v.s.Release), op.Background || op.Killable
+		checkOperation(at, step)
 	} else if step.Commit != nil && step.Commit.Remove {
 		step.Commit.Release = cmp.Or(step.Commit.Release, v.s.Release)
 		checkRelease(at.Key("release"), step.Commit.Release)
@@ -97,6 +91,10 @@ func (v *validator) action(at yamlfile.Place, step Step, earlier []Step) {
 		at.Problemf("a vault step needs the add-on %s", KeyVault)
 	case step.Vault != nil && (step.Vault.Name == "" || step.Vault.Value == ""):
 		at.Problemf("a vault step needs a name and a value")
+	case step.Scale != nil:
+		step.Scale.check(at)
+	case step.Patch != nil:
+		step.Patch.check(at)
 	case step.Delete != nil:
 		checkObject(at.Key("of"), step.Delete.Of)
 		if step.Delete.Pod < 0 {
@@ -115,6 +113,32 @@ func (v *validator) action(at yamlfile.Place, step Step, earlier []Step) {
 			return s.Operation() != nil && s.Operation().Killable && s.Operation().Release == step.Kill.Release
 		}) {
 			at.Problemf("no earlier step runs release %q with killable: true", step.Kill.Release)
+		}
+	}
+}
+
+// checkOperation refuses the flags that the step's helm command does not have.
+func checkOperation(at yamlfile.Place, step Step) {
+	op := step.Operation()
+	checkRelease(at.Key("release"), op.Release)
+	if step.Source() == nil && (op.Chart != "" || len(op.Values)+len(op.Set) > 0 || op.Preflight || op.TakeOwnership) {
+		at.Problemf("%s takes no chart, values, set, preflight or takeOwnership", step.Verb())
+	}
+	if op.Revision < 0 || op.Revision > 0 && step.Rollback == nil {
+		at.Key("revision").Problemf("revision belongs to rollback, and is counted from 1")
+	}
+	for _, flag := range []struct {
+		key   string
+		given bool
+		verbs []string
+	}{
+		{"atomic", op.Atomic, []string{"install", "upgrade"}},
+		{"cleanupOnFail", op.CleanupOnFail, []string{"upgrade", "rollback"}},
+		{"force", op.Force, []string{"install", "upgrade", "rollback"}},
+		{"clientSide", op.ClientSide, []string{"install", "upgrade", "rollback"}},
+	} {
+		if flag.given && !slices.Contains(flag.verbs, step.Verb()) {
+			at.Key(flag.key).Problemf("%s belongs to %s", flag.key, plain.SeriesOf(flag.verbs))
 		}
 	}
 }

@@ -1,0 +1,99 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
+
+	"github.com/helm-shoal/shoal/harness/internal/sys/glob"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+	"github.com/helm-shoal/shoal/harness/internal/sys/yamlfile"
+)
+
+// Scale is someone's kubectl scale.
+type Scale struct {
+	Of       string `yaml:"of" jsonschema_description:"Kind/name."`
+	Replicas *int   `yaml:"replicas" jsonschema:"minimum=0" jsonschema_description:"--replicas."`
+	Manager  string `yaml:"manager,omitempty" jsonschema_description:"The field manager. The default is kubectl."`
+}
+
+// Patch is someone's kubectl patch.
+type Patch struct {
+	Of      string `yaml:"of" jsonschema_description:"Kind/name."`
+	With    string `yaml:"with" jsonschema_description:"The patch, as a text of JSON or YAML."`
+	Type    string `yaml:"type,omitempty" jsonschema:"enum=strategic,enum=merge,enum=json" jsonschema_description:"--type. The default is strategic, which a custom resource does not take."`
+	Manager string `yaml:"manager,omitempty" jsonschema_description:"The field manager. The default is kubectl-patch."`
+}
+
+// Edit is the request that either of them comes to.
+type Edit struct {
+	Of          string
+	Subresource string
+	Type        types.PatchType
+	Patch       []byte
+	Manager     string
+}
+
+var patchTypes = map[string]types.PatchType{
+	"strategic": types.StrategicMergePatchType, "merge": types.MergePatchType, "json": types.JSONPatchType,
+}
+
+// Edit returns the request of a valid scale or patch step, or nil for any other step.
+func (s Step) Edit() *Edit {
+	switch {
+	case s.Scale != nil:
+		patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, *s.Scale.Replicas)
+		return &Edit{s.Scale.Of, "scale", types.MergePatchType, patch, cmp.Or(s.Scale.Manager, "kubectl")}
+	case s.Patch != nil:
+		patch, _ := yaml.YAMLToJSON([]byte(s.Patch.With)) // the validator has tried it
+		patchType := patchTypes[cmp.Or(s.Patch.Type, "strategic")]
+		return &Edit{s.Patch.Of, "", patchType, patch, cmp.Or(s.Patch.Manager, "kubectl-patch")}
+	}
+	return nil
+}
+
+func (s *Scale) String() string {
+	return fmt.Sprintf("kubectl scale %s --replicas %d", s.Of, *s.Replicas)
+}
+
+func (p *Patch) String() string {
+	words := []string{"kubectl", "patch", p.Of, "-p", strings.TrimSpace(p.With)}
+	if p.Type != "" {
+		words = append(words, "--type", p.Type)
+	}
+	return plain.Shell(words...)
+}
+
+func (s *Scale) check(at yamlfile.Place) {
+	checkOneObject(at.Key("of"), s.Of)
+	if s.Replicas == nil || *s.Replicas < 0 {
+		at.Key("replicas").Problemf("scale needs replicas, of 0 or more")
+	}
+}
+
+func (p *Patch) check(at yamlfile.Place) {
+	checkOneObject(at.Key("of"), p.Of)
+	if p.Type != "" {
+		oneOf(at.Key("type"), "type", p.Type, slices.Sorted(maps.Keys(patchTypes))...)
+	}
+	opening, shape := byte('{'), "a mapping"
+	if p.Type == "json" {
+		opening, shape = '[', "a list of operations"
+	}
+	if patch, err := yaml.YAMLToJSON([]byte(p.With)); err != nil {
+		at.Key("with").Problemf("the patch is neither JSON nor YAML: %v", err)
+	} else if patch[0] != opening {
+		at.Key("with").Problemf("with needs the text of a patch, which for this type is %s", shape)
+	}
+}
+
+func checkOneObject(at yamlfile.Place, object string) {
+	if checkObject(at, object); !glob.IsLiteral(object) {
+		at.Problemf("name one object, with no *")
+	}
+}
