@@ -79,7 +79,9 @@ linters:
   exclusions:
     presets: [std-error-handling]
 formatters:
-  enable: [gofmt]
+  enable: [gofmt, golines]
+  settings:
+    golines: {max-len: 120, tab-len: 2, reformat-tags: false}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

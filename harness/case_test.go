@@ -46,13 +46,17 @@ func TestAScenarioBecomesAFeatureForEachCase(t *testing.T) {
 	g.Expect(features, err).To(ConsistOf(And(
 		HaveField("Name()", "mount-race/split (Helm 3) to upgrade"),
 		HaveField("Labels()", HaveKeyWithValue("role", ConsistOf("fix"))))))
-	g.Expect(new(Cluster).Features(Selection{Stages: []string{"test"}})).Error().To(MatchError(HavePrefix("unknown stage")))
+	_, err = new(Cluster).Features(Selection{Stages: []string{"test"}})
+	g.Expect(err).To(MatchError(HavePrefix("unknown stage")))
 }
 
 func TestAClusterThatWasNotCreatedSaysHowToCreateIt(t *testing.T) {
 	g, c := NewWithT(t), &Cluster{}
-	g.Expect(c.Prepare(Selection{Scenarios: []string{"mount-race"}})(t.Context(), nil)).Error().To(MatchError(errNotCreated))
-	g.Expect(c.StartAddons("kafka")(t.Context(), nil)).Error().To(MatchError(`unknown add-on "kafka"`))
+	_, err := c.Prepare(Selection{Scenarios: []string{"mount-race"}})(t.Context(), nil)
+	g.Expect(err).To(MatchError(errNotCreated))
+	_, err = c.StartAddons("kafka")(t.Context(), nil)
+	g.Expect(err).To(MatchError(`unknown add-on "kafka"`))
 	g.Expect(c.Destroy(t.Context())).To(MatchError(errNotCreated))
-	g.Expect(c.CreateWithConfig(t.Context(), "kind.yaml")).Error().To(MatchError(ContainSubstring("takes no kind configuration")))
+	_, err = c.CreateWithConfig(t.Context(), "kind.yaml")
+	g.Expect(err).To(MatchError(ContainSubstring("takes no kind configuration")))
 }

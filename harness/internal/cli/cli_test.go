@@ -103,7 +103,7 @@ func TestReferenceIsCurrent(t *testing.T) {
 	if *update {
 		g.Expect(os.WriteFile(path, []byte(b.String()), 0o644)).To(Succeed())
 	}
-	g.Expect(os.ReadFile(path)).To(BeEquivalentTo(b.String()), "run make generate")
+	g.Expect(os.ReadFile(path)).To(BeComparableTo([]byte(b.String())), "run make generate")
 }
 
 // fill FILE MIB makes a file of that size, which takes no room on the disk.
@@ -134,7 +134,7 @@ func TestASignalEndsAWaitForInput(t *testing.T) {
 
 func TestCapacityOnlyReadsTheNamedCluster(t *testing.T) {
 	g, server := NewWithT(t), apitest.Start(t)
-	server.Put(`{apiVersion: v1, kind: Node, metadata: {name: n}, status: {allocatable: {cpu: 300m, memory: 1Gi}}}`)
+	server.Put(`{apiVersion: v1, kind: Node, metadata: {name: node}, status: {allocatable: {cpu: 300m, memory: 1Gi}}}`)
 	kubeconfig := server.Kubeconfig()
 	g.Expect(proc.Run(t.Context(), "shoal", "capacity", "--kubeconfig", kubeconfig)).To(ContainSubstring("300m free"))
 	g.Expect(proc.Run(t.Context(), "shoal", "check", "../../../charts/cpu-deadlock/naive",

@@ -29,7 +29,7 @@ const pullLimit = 30 * time.Minute
 
 // CheckMirror fails unless published images can be named under the prefix.
 func CheckMirror(prefix string) error {
-	if _, err := name.NewTag(Mirrored(prefix, Busybox), name.StrictValidation); err != nil {
+	if _, err := name.NewTag(Mirrored(prefix, Busybox), name.StrictValidation); err != nil || strings.Contains(prefix, "//") {
 		return fmt.Errorf("a mirror is written HOST[:PORT][/PATH], not %q", prefix)
 	}
 	return nil

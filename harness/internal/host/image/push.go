@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"strings"
 
 	"github.com/google/go-containerregistry/pkg/crane"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -13,7 +14,8 @@ import (
 
 // CheckRegistry fails unless images can be named under the prefix.
 func CheckRegistry(prefix string) error {
-	if _, err := name.NewTag(Table{Registry: prefix}.Reference(Busybox), name.StrictValidation); err != nil {
+	_, err := name.NewTag(Table{Registry: prefix}.Reference(Busybox), name.StrictValidation)
+	if err != nil || strings.Contains(prefix, "//") {
 		return fmt.Errorf("a registry is written HOST[:PORT][/PATH], not %q", prefix)
 	}
 	return nil

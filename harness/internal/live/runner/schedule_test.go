@@ -38,7 +38,7 @@ func TestCasesThatWouldDisturbEachOtherDoNotStartTogether(t *testing.T) {
 }
 
 func TestACaseThatWaitsForItsTurnWakesWhenTheRunEnds(t *testing.T) {
-	pending := builtIn(t, "mount-race/naive", "mount-race/hook")
+	pending := builtIn(t, "mount-race/naive", "job-ordering/naive")
 	synctest.Test(t, func(t *testing.T) {
 		g, s, l := NewWithT(t), &schedule{}, &lab.Lab{Parallel: 1}
 		first, _ := s.admit(t.Context(), l, &pending)

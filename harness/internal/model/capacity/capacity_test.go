@@ -31,6 +31,6 @@ func TestANodeIsCountedAsTheSchedulerCountsIt(t *testing.T) {
 func TestFreeAmountsAreReadAsKubernetesWritesThem(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(ParseFree("0.5", "")).To(Equal(Amount{500, Unlimited}))
-	g.Expect(ParseFree("-1", "")).Error().To(MatchError(ContainSubstring("such as 314m")))
-	g.Expect(ParseFree("", "512m")).Error().To(MatchError(ContainSubstring("as in 512Mi")))
+	_, err := ParseFree("-1", "512m")
+	g.Expect(err).To(MatchError(And(ContainSubstring("such as 314m"), ContainSubstring("as in 512Mi"))))
 }

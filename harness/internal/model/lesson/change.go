@@ -127,9 +127,9 @@ func Lines(diff string) []DiffLine {
 	var all []DiffLine
 	lines := strings.Split(strings.TrimSuffix(diff, "\n"), "\n")
 	for i := 0; i < len(lines); i++ {
-		line := lines[i]
+		line, hunkFollows := lines[i], i+2 < len(lines) && strings.HasPrefix(lines[i+2], "@@")
 		switch {
-		case strings.HasPrefix(line, "--- ") && i+2 < len(lines) && lines[i+1] == "+++ "+line[4:]:
+		case hunkFollows && strings.HasPrefix(line, "--- ") && lines[i+1] == "+++ "+line[4:]:
 			all, i = append(all, DiffLine{File, line[4:]}), i+2 // the first hunk needs no gap
 		case strings.HasPrefix(line, "@@"):
 			all = append(all, DiffLine{Sort: Gap})

@@ -26,7 +26,7 @@ func orders(t *testing.T, chart, from string, majors ...int) []check.Order {
 func TestTheOrderShowsWhatAnUpgradeDeletesAndWhatStays(t *testing.T) {
 	g := NewWithT(t)
 	text := Text(orders(t, "mount-race/hook", "mount-race/naive", 3), 120)
-	g.Expect(text).To(MatchRegexp(`(?s)helm upgrade.*deleted before it is created again` +
+	g.Expect(text).To(MatchRegexp(`(?s)helm install.*deleted before it is created again.*helm upgrade` +
 		`.*delete what the chart no longer has\s+\d+  SecretProviderClass/.*restarts no pod of: Deployment/app` +
 		`.*helm rollback.*helm test \(Helm 3\)\s+nothing to do.*left behind: SecretProviderClass/`))
 }

@@ -19,8 +19,8 @@ func TestTheSiteLeadsFromAnErrorMessageToItsPitfall(t *testing.T) {
 
 	b.open("file://" + filepath.Join(dir, "index.html"))
 	b.expectReadable("site")
-	b.run(shown("#errors li") + `.find(e => e.textContent.includes("another operation")).querySelector("a").click()`)
-	b.Eventually(b.texts).WithArguments("p.faint").Should(ContainElement(HavePrefix("The scenario pending-release.")))
+	b.run(shown("#errors li") + `.find(e => e.textContent.includes("field is immutable")).querySelector("a").click()`)
+	b.Eventually(b.texts).WithArguments("p.faint").Should(ContainElement(HavePrefix("The scenario immutable-field.")))
 	b.run(`document.getElementById("home").click()`)
 	b.expectHeading(Equal("Helm's pitfalls, reproduced"))
 }

@@ -54,6 +54,7 @@ func requestsOf(s *scenario.Scenario) (requests []check.Request) {
 				continue
 			}
 			chart, values := s.Open(*step.Source())
+			values = values.Map(func(text []byte) []byte { return bytes.ReplaceAll(text, []byte("${secret."), []byte("{")) })
 			r.Previous, r.PreviousValues, r.Chart, r.Values = r.Chart, r.Values, &render.Source{Files: chart}, values
 			requests = append(requests, r)
 		}
