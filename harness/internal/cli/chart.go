@@ -12,11 +12,16 @@ import (
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/release"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/static/check"
+	"github.com/helm-shoal/shoal/harness/internal/static/deployer"
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
 	"github.com/helm-shoal/shoal/harness/internal/sys/version"
 )
+
+// maxNodes is the most that Kubernetes is made for.
+const maxNodes = 5000
 
 // chartFlags are the flags of the commands that read a user's chart.
 type chartFlags struct {
@@ -24,6 +29,8 @@ type chartFlags struct {
 	majors               []int
 	files, previousFiles []string
 	previousSet          []string
+	deployer             *choice
+	setting              check.Setting
 }
 
 func (c *chartFlags) add(cmd *cobra.Command, majors ...int) {
@@ -47,6 +54,10 @@ func (c *chartFlags) add(cmd *cobra.Command, majors ...int) {
 	flags.StringArrayVar(&c.previousSet, "from-set", nil, "--set values of the installed release, if they differ")
 	flags.StringVar(&c.Locator.Version, "version", "", "the version of an OCI chart, or a constraint (default the latest)")
 	flags.BoolVar(&c.Locator.PlainHTTP, "plain-http", false, "reach an OCI registry without TLS")
+	c.deployer = addChoice(cmd, "deployer", "", "what installs the chart", "helm", string(scenario.ViaFlux))
+	flags.StringArrayVar(&c.setting.Existing, "existing", nil,
+		"a `file` of objects that the cluster already has, such as a quota, a CRD or another release's")
+	flags.IntVar(&c.setting.Nodes, "nodes", 0, "how many nodes can take the pods")
 	completeFlag(cmd, "helm", "3", "4", "3,4")
 }
 
@@ -57,6 +68,17 @@ func (c *chartFlags) read(cmd *cobra.Command, charts []string) error {
 	r.Deployers = check.Helms(c.majors...)
 
 	problems := []error{checkMajors(c.majors...)}
+	if via := c.deployer.value; via != "helm" {
+		r.Deployers = []deployer.Deployer{deployer.Of(scenario.Via(via), 0)}
+		c.majors = []int{r.Deployers[0].Traits().Major}
+		if cmd.Flags().Changed("helm") {
+			problems = append(problems, fmt.Errorf("--deployer %s has its own Helm inside, so leave out --helm", via))
+		}
+	}
+	if nodes := c.setting.Nodes; cmd.Flags().Changed("nodes") && (nodes < 1 || nodes > maxNodes) {
+		return exit.Inputf("--nodes takes 1 to %d, not %d", maxNodes, nodes)
+	}
+	problems = append(problems, r.Describe(c.setting))
 	if err := chartutil.ValidateReleaseName(r.Release); err != nil {
 		problems = append(problems, fmt.Errorf("--release: %w", err))
 	}

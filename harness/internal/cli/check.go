@@ -13,6 +13,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/live/apiserver"
 	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/present/findings"
 	"github.com/helm-shoal/shoal/harness/internal/static/check"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
@@ -32,7 +33,7 @@ type checkFlags struct {
 func (c *checkFlags) add(cmd *cobra.Command, thresholds ...string) {
 	c.chartFlags.add(cmd, 3, 4)
 	flags := cmd.Flags()
-	flags.StringVar(&c.freeCPU, "free-cpu", "", "the CPU that one node has free without the release, such as 314m")
+	flags.StringVar(&c.freeCPU, "free-cpu", "", "the CPU that each node has free without the release, such as 314m")
 	flags.StringVar(&c.freeMemory, "free-memory", "", "the memory that it has free, such as 2Gi")
 	flags.StringVar(&c.config, "config", "", "`file` of suppressions (default "+check.DefaultConfig+", if it exists)")
 	flags.StringVar(&c.baseline, "baseline", "", "suppress the findings listed in this `file`")
@@ -56,7 +57,7 @@ reference, a file of rendered manifests, or - for manifests on standard input.`,
 	}
 	c.add(cmd, "error", "warning", "note", "never")
 	cmd.Flags().StringVar(&c.kubeconfig, "kubeconfig", "",
-		"read the nodes and quotas of this `file`'s cluster; nothing is written to it")
+		"read the nodes, the quotas and the chart's objects from this `file`'s cluster; nothing is written to it")
 	writeBaseline := cmd.Flags().String("write-baseline", "", "save the findings to this `file`, and exit 0")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		defer func() { err = errors.Join(err, c.Locator.Close()) }()
@@ -110,10 +111,16 @@ func (c *checkFlags) readCapacity(ctx context.Context) error {
 		return exit.Inputf("give either --kubeconfig or the free amounts")
 	case given:
 		free, err := capacity.ParseFree(c.freeCPU, c.freeMemory)
-		c.Request.Cluster = capacity.OneNode(free)
-		return exit.Input(err)
+		return exit.Input(errors.Join(err, c.Request.Offer(&free)))
 	case c.kubeconfig == "":
 		return nil
+	}
+	c.Request.Look = func(ctx context.Context, manifests []*kube.Object) (found kube.Inventory, err error) {
+		err = readCluster(ctx, c.kubeconfig, func(ctx context.Context, client *apiserver.Client) (err error) {
+			found, err = client.Inventory(ctx, manifests, c.Request.Namespace)
+			return err
+		})
+		return found, err
 	}
 	return readCluster(ctx, c.kubeconfig, func(ctx context.Context, client *apiserver.Client) (err error) {
 		if c.Request.Cluster, err = client.Capacity(ctx, c.Request.Namespace); err == nil {

@@ -47,7 +47,7 @@ func BuiltInGroup(group string) bool {
 func BuiltInKinds() []string {
 	kinds := sets.New(CRD, "APIService")
 	for gvk, goType := range scheme.Scheme.AllKnownTypes() {
-		if _, isObject := goType.FieldByName("ObjectMeta"); isObject {
+		if isObject(goType) {
 			kinds.Insert(gvk.Kind)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/static/deployer"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
@@ -22,7 +23,12 @@ import (
 type Request struct {
 	render.Request
 	Deployers []deployer.Deployer
-	Cluster   *capacity.Cluster // nil if its capacity is unknown
+
+	Cluster  *capacity.Cluster // nil if its capacity is unknown
+	Nodes    int               // that can take the pods; 0 if unknown
+	Existing kube.Inventory
+	// Look, if set, asks a live cluster what it has of the chart's objects.
+	Look func(context.Context, []*kube.Object) (kube.Inventory, error)
 }
 
 // Helms returns the helm commands of those majors.
@@ -65,7 +71,7 @@ func Plan(ctx context.Context, r Request) (*Analysis, error) {
 				return nil, err
 			}
 			a.Name, a.ValuesDiffer, a.Unchecked = result.Name, result.ValuesDiffer, union(a.Unchecked, result.Unchecked)
-			decoder = &plan.Decoder{Result: result, Namespace: r.Namespace}
+			decoder = &plan.Decoder{Result: result, Name: r.Release, Namespace: r.Namespace}
 		}
 		in, err := r.input(decoder, d)
 		if err != nil {
@@ -84,7 +90,10 @@ func (r Request) input(decoder *plan.Decoder, d deployer.Deployer) (in rule.Inpu
 		return release
 	}
 	result := decoder.Result
-	in = rule.Input{Deployer: d, Install: build(result.Install), Cluster: r.Cluster}
+	in = rule.Input{
+		Deployer: d, Chart: result.Name, Install: build(result.Install), OversizeRecord: result.OversizeRecord,
+		KubeVersion: r.KubeVersion, APIVersions: r.APIVersions, Cluster: r.Cluster, Nodes: r.Nodes,
+	}
 	in.Upgrade = in.Install
 	if !slices.Equal(result.Install, result.Upgrade) {
 		in.Upgrade = build(result.Upgrade)
@@ -110,7 +119,12 @@ func Run(ctx context.Context, r Request) (*Analysis, error) {
 		namespace, message string
 	}
 	places := map[identity]int{}
+	existing, err := r.existing(ctx, a.Inputs[0])
+	if err != nil {
+		return nil, err
+	}
 	for _, in := range a.Inputs {
+		in.Existing = existing
 		found, major := rule.Run(in), in.Deployer.Traits().Major
 		for _, hit := range found.Hits {
 			id := identity{hit.Rule.Name, hit.Object.Namespace, hit.Message}

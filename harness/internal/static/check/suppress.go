@@ -179,7 +179,7 @@ func (a *Analysis) CheckAnnotations() error {
 	for _, o := range a.Inputs[0].Install.All() {
 		for key := range kube.Map(o.Fields, "metadata", "annotations") {
 			name, ours := strings.CutPrefix(key, ignorePrefix)
-			where := cmp.Or(o.Template, fmt.Sprint("line ", o.Line))
+			where := o.Place()
 			if ours && !slices.Contains(finding.Rules, finding.Rule(name)) {
 				problems = append(problems, exit.Inputf("%s: the annotation %s of %s names no rule", where, key, o))
 			} else if ours && strings.TrimSpace(o.Annotation(key)) == "" {

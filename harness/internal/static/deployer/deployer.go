@@ -25,6 +25,14 @@ type Traits struct {
 	WaitsForEveryReplica bool
 	// ServerSideApply is false where it works out a patch itself, and sends nothing for an object that has not changed.
 	ServerSideApply bool
+	// ForcesConflicts says that it takes a field from another field manager without being asked to.
+	ForcesConflicts bool
+	// TakesOwnership says the same of an object that exists and is not the release's.
+	TakesOwnership bool
+	// StrictYAML says that it refuses a mapping with a key twice.
+	StrictYAML bool
+	// MissesExpiredJobs says that its wait for a Job fails if the Job has finished and is gone.
+	MissesExpiredJobs bool
 	// Lookup says that a template's lookup sees the cluster.
 	Lookup bool
 }

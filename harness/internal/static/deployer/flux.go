@@ -4,5 +4,7 @@ package deployer
 func Flux() Deployer {
 	flux := helm4()
 	flux.traits.Name, flux.traits.AlwaysWaits = "Flux", true
+	flux.traits.ForcesConflicts, flux.traits.TakesOwnership = true, true
+	flux.traits.StrictYAML = true // it always labels the objects in a post-renderer, which is kustomize
 	return flux
 }

@@ -31,6 +31,9 @@ type Object struct {
 	Line     int   // in a stream of manifests; 0 in a chart
 	Hook     *Hook // nil for an ordinary object
 	InCRDs   bool
+	Size     int // of its JSON in bytes; 0 for an item of a List
+	// RepeatedKey is one that a mapping of its YAML has twice, or "".
+	RepeatedKey string
 	// Batch orders ordinary objects. Those of one batch are sent at the same time.
 	Batch int
 
@@ -77,7 +80,13 @@ func (o *Object) RecreatedOnUpgrade() bool {
 // Awaited reports whether Helm waits for the object to finish when it is a hook.
 func (o *Object) Awaited() bool { return o.Kind == "Job" || o.Kind == "Pod" }
 
-// Kept reports whether Helm is told never to delete the object.
+// Place says where the object comes from: its template, or its line in a stream of manifests.
+func (o *Object) Place() string { return cmp.Or(o.Template, fmt.Sprint("line ", o.Line)) }
+
+// KeptOnUpgrade reports whether an upgrade that drops the object leaves it. There Helm takes no other spelling.
+func (o *Object) KeptOnUpgrade() bool { return o.Annotation("helm.sh/resource-policy") == "keep" }
+
+// Kept reports whether an uninstall leaves the object.
 func (o *Object) Kept() bool {
 	return strings.EqualFold(strings.TrimSpace(o.Annotation("helm.sh/resource-policy")), "keep")
 }
@@ -100,6 +109,7 @@ func (o *Object) PodTemplate() map[string]any {
 
 // Release is one rendering of a chart, in the order of one deployer.
 type Release struct {
+	Name      string
 	Namespace string
 	CRDs      []*Object // from crds folders
 	Ordinary  []*Object // in the order of an install
@@ -122,13 +132,14 @@ type document struct {
 // Decoder builds releases from one result, and decodes each document once for all of them.
 type Decoder struct {
 	Result    *render.Result
+	Name      string // the release's
 	Namespace string
 	fields    map[int]map[string]any
 }
 
 // Release orders the documents as the sorter does.
 func (d *Decoder) Release(documents []render.Document, sorter Sorter) (*Release, error) {
-	r := &Release{sorter: sorter, Namespace: d.Namespace, byID: map[ID][]*Object{}, makers: map[ID][]*Object{}}
+	r := &Release{sorter: sorter, Name: d.Name, Namespace: d.Namespace, byID: map[ID][]*Object{}, makers: map[ID][]*Object{}}
 	count := 0
 	for _, source := range documents {
 		doc, err := d.open(source)
@@ -176,14 +187,16 @@ func (d *Decoder) open(source render.Document) (document, error) {
 		return doc, nil // a kustomization.yaml lies in many a crds folder
 	}
 	for _, m := range manifests {
-		id := ID{Group: m.GroupVersionKind().Group, Kind: m.GetKind(), Name: cmp.Or(m.GetName(), m.GetGenerateName())}
+		id := idOf(m, d.Namespace)
 		if version := m.GroupVersionKind(); id.Group == "" && version.Version == "v1" && !scheme.Scheme.Recognizes(version) {
 			return doc, fmt.Errorf("apiVersion v1 has no kind %q", id.Kind)
 		}
-		if !kube.ClusterWide(id.Kind) {
-			id.Namespace = cmp.Or(m.GetNamespace(), d.Namespace)
+		o := &Object{ID: id, Fields: m.Object, Template: source.Template, Line: source.Line, InCRDs: source.InCRDs}
+		if len(manifests) == 1 {
+			o.Size = len(d.Result.Contents[source.Content])
 		}
-		doc.objects = append(doc.objects, &Object{ID: id, Fields: m.Object, Template: source.Template, Line: source.Line, InCRDs: source.InCRDs})
+		o.RepeatedKey = d.Result.RepeatedKeys[source.Content]
+		doc.objects = append(doc.objects, o)
 	}
 	return doc, err
 }

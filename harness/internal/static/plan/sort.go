@@ -100,7 +100,7 @@ func (r *Release) Drops(previous *Release) []*Object {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(previous.Ordinary), func(o *Object) bool {
-		return r.FindOrdinary(o.ID) != nil || o.Kept()
+		return r.FindOrdinary(o.ID) != nil || o.KeptOnUpgrade()
 	})
 }
 

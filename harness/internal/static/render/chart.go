@@ -15,8 +15,6 @@ import (
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
 	chartutil4 "helm.sh/helm/v4/pkg/chart/v2/util"
 	engine4 "helm.sh/helm/v4/pkg/engine"
-	"k8s.io/apimachinery/pkg/version"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
@@ -49,7 +47,7 @@ func (p *renderer) openChart(source *Source, given chartfile.Values) (*opened, e
 			return nil, err
 		}
 	}
-	apis := slices.Concat(p.APIVersions, servedAPIs(), p.customAPIs(crds))
+	apis := slices.Concat(p.APIVersions, kube.ServedAPIs(kube.Minor(p.KubeVersion)), p.customAPIs(crds))
 	run, err := p.engine3(loaded, given, apis)
 	if err == nil && p.Major == 4 {
 		run, err = p.engine4(files, given, apis)
@@ -57,17 +55,23 @@ func (p *renderer) openChart(source *Source, given chartfile.Values) (*opened, e
 	if err != nil {
 		return nil, err
 	}
-	render := func(upgrade bool, cluster []Document) ([]Document, error) {
+	var rendered map[string]string
+	render := func(upgrade bool, cluster []Document) (_ []Document, err error) {
 		if p.NoLookup {
 			cluster = nil
 		}
-		rendered, err := run(upgrade, &offline{renderer: p, documents: cluster})
+		rendered, err = run(upgrade, &offline{renderer: p, documents: cluster})
 		if err != nil {
 			return nil, fmt.Errorf("%s\nCorrect the template, or give the values that it needs with --set or -f", ends(err.Error()))
 		}
 		return p.files(slices.Clone(crds), rendered, false)
 	}
-	return &opened{name: loaded.Name(), render: render, varies: varies(loaded) || variable.MatchString(fmt.Sprint(values))}, nil
+	return &opened{
+		name:           loaded.Name(),
+		varies:         varies(loaded) || variable.MatchString(fmt.Sprint(values)),
+		render:         render,
+		oversizeRecord: func() int { return oversizeRecord(loaded, values, rendered) },
+	}, nil
 }
 
 func majorsDisagree(files chartfile.Chart, given chartfile.Values) bool {
@@ -101,18 +105,6 @@ func varies(c *chart.Chart) bool {
 	}) || slices.ContainsFunc(c.Dependencies(), varies)
 }
 
-// servedAPIs lists the stable kinds as a real cluster does. Offline, Helm knows only their groups.
-func servedAPIs() []string {
-	var apis []string
-	for gvk := range scheme.Scheme.AllKnownTypes() {
-		if version.CompareKubeAwareVersionStrings(gvk.Version, "v1") >= 0 {
-			apis = append(apis, gvk.GroupVersion().String()+"/"+gvk.Kind)
-		}
-	}
-	slices.Sort(apis)
-	return apis
-}
-
 // customAPIs lists what the crds folder adds, since Helm installs it before it renders.
 func (p *renderer) customAPIs(crds []Document) []string {
 	var apis []string
@@ -140,7 +132,7 @@ func (p *renderer) engine3(loaded *chart.Chart, given chartfile.Values, apis []s
 	if err != nil {
 		return nil, fmt.Errorf("--kube-version: %w", err)
 	}
-	capabilities.KubeVersion, capabilities.APIVersions = *kubeVersion, slices.Concat(capabilities.APIVersions, apis)
+	capabilities.KubeVersion, capabilities.APIVersions = *kubeVersion, apis
 	top := func(upgrade bool) (chartutil.Values, error) {
 		values, _ := given.Merge(p.Major) // it has succeeded before
 		options := chartutil.ReleaseOptions{Name: p.Release, Namespace: p.Namespace, Revision: revision(upgrade), IsInstall: !upgrade, IsUpgrade: upgrade}
@@ -169,7 +161,7 @@ func (p *renderer) engine4(files chartfile.Chart, given chartfile.Values, apis [
 	if err != nil {
 		return nil, err
 	}
-	capabilities.KubeVersion, capabilities.APIVersions = *kubeVersion, slices.Concat(capabilities.APIVersions, apis)
+	capabilities.KubeVersion, capabilities.APIVersions = *kubeVersion, apis
 	values, _ := given.Merge(p.Major) // it has succeeded before
 	return func(upgrade bool, lookup *offline) (map[string]string, error) {
 		values, _ := given.Merge(p.Major)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	yamlv3 "go.yaml.in/yaml/v3"
 	"helm.sh/helm/v3/pkg/releaseutil"
 	"sigs.k8s.io/yaml"
 
@@ -27,7 +28,7 @@ type renderer struct {
 }
 
 func renderAll(r Request) (*Result, error) {
-	p := &renderer{Request: r, result: &Result{}, known: map[string]int{}}
+	p := &renderer{Request: r, result: &Result{RepeatedKeys: map[int]string{}}, known: map[string]int{}}
 	result := p.result
 	if r.Previous != nil {
 		previous, err := p.open(r.Previous, r.PreviousValues)
@@ -45,7 +46,7 @@ func renderAll(r Request) (*Result, error) {
 	if result.Install, err = chart.render(false, nil); err != nil {
 		return nil, err
 	}
-	result.Name, result.Upgrade = chart.name, result.Install
+	result.Name, result.Upgrade, result.OversizeRecord = chart.name, result.Install, chart.oversizeRecord()
 	if r.Chart.Manifests != nil {
 		p.unchecked("regenerated-secret: it takes the chart, to render it twice")
 	}
@@ -89,13 +90,18 @@ type opened struct {
 	name   string
 	varies bool // an upgrade may render something else than an install
 	render func(upgrade bool, cluster []Document) ([]Document, error)
+	// oversizeRecord measures the last rendering.
+	oversizeRecord func() int
 }
 
 func (p *renderer) open(source *Source, values chartfile.Values) (*opened, error) {
 	if source.Manifests == nil {
 		return p.openChart(source, values)
 	}
-	return &opened{render: func(bool, []Document) ([]Document, error) { return p.stream(source.Manifests) }}, nil
+	return &opened{
+		render:         func(bool, []Document) ([]Document, error) { return p.stream(source.Manifests) },
+		oversizeRecord: func() int { return 0 }, // the chart's files are unknown
+	}, nil
 }
 
 // stream reads manifests, such as the output of `helm template`, whose comments name the templates.
@@ -158,7 +164,11 @@ func (p *renderer) add(documents []Document, d Document, text string) ([]Documen
 		d.Content = place
 		return append(documents, d), nil
 	}
-	data, err := yaml.YAMLToJSON([]byte(text))
+	data, err := yaml.YAMLToJSONStrict([]byte(text))
+	repeats := err != nil
+	if repeats {
+		data, err = yaml.YAMLToJSON([]byte(text))
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -168,7 +178,21 @@ func (p *renderer) add(documents []Document, d Document, text string) ([]Documen
 		return nil, kube.ErrNoMapping
 	}
 	d.Content = p.keep(text, data)
+	if repeats && !d.InCRDs { // no post-renderer sees those
+		p.result.RepeatedKeys[d.Content] = repeatedKey(text)
+	}
 	return append(documents, d), nil
+}
+
+var definedTwice = regexp.MustCompile(`mapping key (".*") already defined`)
+
+// repeatedKey asks the parser that kustomize uses. Unlike Helm's, it knows that a key may override a merged one.
+func repeatedKey(text string) string {
+	var fields map[string]any
+	if found := definedTwice.FindStringSubmatch(fmt.Sprint(yamlv3.Unmarshal([]byte(text), &fields))); found != nil {
+		return found[1]
+	}
+	return ""
 }
 
 // keep returns the place of a document's JSON in the result, where it is once for each distinct text.

@@ -2,7 +2,6 @@ package rule
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -46,6 +45,9 @@ var insufficientCapacity = Rule{
 		"holds it. Once a waiting install has begun, no change is taken until its timeout.",
 	find: findShortage,
 }
+
+// overQuota is in the API server's refusal of a pod.
+const overQuota = "exceeded quota"
 
 const pendingForever = "Pods stay Pending unless a node is added or others are preempted, and a waiting install is locked until its timeout."
 
@@ -106,7 +108,7 @@ func shortfall(workloads []workload, free []capacity.Amount) string {
 		available := int64(0)
 		for i := range free {
 			if slices.ContainsFunc(workloads, func(w workload) bool { return slices.Contains(w.nodes, i) }) {
-				available += max(0, d.of(free[i]))
+				available = min(capacity.Unlimited, available+max(0, d.of(free[i])))
 			}
 		}
 		if wanted > available {
@@ -128,19 +130,23 @@ type allowance struct {
 func (p *pass) allowances(t tenancy) []allowance {
 	var all []allowance
 	for _, quota := range p.Cluster.Quotas {
-		if len(quota.Spec.Scopes) > 0 || quota.Spec.ScopeSelector != nil {
+		if isScoped(quota) {
 			p.skip("ResourceQuota/%s, which applies only to some pods", quota.Name)
 			continue
 		}
 		add := func(name corev1.ResourceName, own int64, show func(int64) string, perPod func(workload) int64) {
 			if hard, limited := quota.Spec.Hard[name]; limited {
 				used := quota.Status.Used[name]
-				hard.Sub(used)
-				left := hard.Value()
+				limit, taken := hard.Value(), used.Value()
 				if strings.HasSuffix(string(name), "cpu") {
-					left = hard.MilliValue()
+					limit, taken = hard.MilliValue(), used.MilliValue()
 				}
-				all = append(all, allowance{quota.Name, name, left + own, show, perPod})
+				a := allowance{quota: quota.Name, name: name, show: show, perPod: perPod}
+				if t.pods == 0 && p.Previous != nil { // a quota's own figures include the release that is installed
+					own = a.takenBy(p.inNamespace(p.workloads(p.Previous, false)))
+				}
+				a.left = limit - max(0, taken-own)
+				all = append(all, a)
 			}
 		}
 		add(corev1.ResourcePods, int64(t.pods), func(n int64) string { return fmt.Sprint(n) }, func(workload) int64 { return 1 })
@@ -172,69 +178,9 @@ func (p *pass) overQuota(workloads []workload, t tenancy) bool {
 	for _, a := range p.allowances(t) {
 		if taken := a.takenBy(workloads); taken > a.left && taken > 0 {
 			p.hit(finding.Error, workloads[0].Object, "The release takes %s of %s, and ResourceQuota/%s leaves %s. Pods are refused, and a waiting install is "+
-				"locked until its timeout.", a.show(taken), a.name, a.quota, a.show(a.left))
+				"locked until its timeout.", a.show(taken), a.name, a.quota, a.show(a.left)).Refusal = overQuota
 			return true
 		}
 	}
 	return false
-}
-
-var rolloutCannotSurge = Rule{
-	Name:         finding.RolloutCannotSurge,
-	Scenario:     "cpu-deadlock",
-	NeedsCluster: true,
-	Summary:      "A rolling update has no room for its first new pod",
-	Remedy:       "Set maxSurge: 0 and maxUnavailable: 1, at the cost of one pod fewer during each rollout, which for one replica is an outage; or leave room for one more pod.",
-	find:         findStuckRollouts,
-}
-
-func findStuckRollouts(p *pass) {
-	next := p.workloads(p.Upgrade, false)
-	running := next
-	if p.Previous != nil {
-		running = p.workloads(p.Previous, false)
-	}
-	t := p.vacate(running)
-	free := slices.Clone(t.free)
-	for i, node := range p.Cluster.Nodes {
-		if t.pods > 0 {
-			free[i] = node.Free() // the release is installed, and the cluster shows what it leaves
-		}
-	}
-	for _, w := range running {
-		if t.pods == 0 {
-			place(free, w)
-		}
-	}
-	allowances, own := p.allowances(t), p.inNamespace(running)
-	for i, a := range allowances {
-		allowances[i].left -= a.takenBy(own)
-	}
-	for _, w := range next {
-		if r := rolloutOf(w.Object, w.replicas); w.Kind != "Deployment" || r.recreates || r.unavailable > 0 || w.replicas == 0 {
-			continue
-		}
-		obstacle := ""
-		if !fitsOne(free, w) {
-			obstacle = "It requests " + compare(w, free)
-		}
-		for _, a := range allowances {
-			if each := a.perPod(w); each > a.left && each > 0 && w.Namespace == p.Install.Namespace {
-				obstacle = fmt.Sprintf("It takes %s of %s, and ResourceQuota/%s leaves %s", a.show(each), a.name, a.quota, a.show(max(0, a.left)))
-			}
-		}
-		if obstacle == "" {
-			continue
-		}
-		severity, which := finding.Warning, "Any rollout"
-		if p.Previous != nil && len(p.Cluster.Nodes) == 1 {
-			if old := p.Previous.FindOrdinary(w.ID); old != nil && !reflect.DeepEqual(old.PodTemplate(), w.PodTemplate()) {
-				which = "This upgrade's rollout"
-				if len(next) == 1 { // with several, another's rollout may make room
-					severity = finding.Error
-				}
-			}
-		}
-		p.hit(severity, w.Object, "%s of %s must start a new pod before it stops an old one. %s, so the rollout never ends.", which, w, obstacle)
-	}
 }

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"fmt"
 	"maps"
 	"reflect"
 	"regexp"
@@ -58,12 +59,46 @@ var regeneratedSecret = Rule{
 			if secret.Hook != nil && (!secret.Runs("pre-upgrade", "post-upgrade") || !secret.Lingers()) {
 				continue
 			}
-			if keys := p.randomKeys(secret); len(keys) > 0 {
-				p.hit(finding.Warning, secret, "Every upgrade gives %s a new value for %s, and no lookup keeps the old one. Whatever stored or "+
-					"trusted the old value stops working, often at a later restart.", secret, plain.SeriesOf(keys))
+			keys := p.randomKeys(secret)
+			if len(keys) == 0 || p.rollsWith(secret) {
+				continue
+			}
+			hit := p.hit(finding.Warning, secret, "Every upgrade gives %s a new value for %s, and no lookup keeps the old "+
+				"one. Whatever stored or trusted the old value stops working, often at a later restart.",
+				secret, plain.SeriesOf(keys))
+			if trusting := p.trusting(secret); len(trusting) > 0 {
+				hit.Remedy = fmt.Sprintf("Reuse the stored certificate with lookup, and take the caBundle of %s from that "+
+					"same lookup. To keep one of the two while the other changes makes every call fail. Or have a "+
+					"certificate controller fill in both.", plain.Series(trusting))
 			}
 		}
 	},
+}
+
+// rollsWith reports whether a new value of the Secret reaches all that use it at once, and none has a volume in which
+// the old one could last.
+func (p *pass) rollsWith(secret *plan.Object) bool {
+	users := where(p.Upgrade.Ordinary, func(o *plan.Object) bool {
+		return longLived(o) && slices.ContainsFunc(o.Needs, func(n plan.Need) bool { return n.ID == secret.ID })
+	})
+	return len(users) > 0 && !slices.ContainsFunc(users, func(o *plan.Object) bool {
+		again := p.Again.FindOrdinary(o.ID)
+		stores := len(claimTemplates(o)) > 0 ||
+			slices.ContainsFunc(o.Needs, func(n plan.Need) bool { return n.Use == plan.AsClaim })
+		return stores || again == nil || reflect.DeepEqual(again.PodTemplate(), o.PodTemplate())
+	})
+}
+
+// trusting lists the objects whose caBundle is drawn anew along with a Secret that holds a certificate.
+func (p *pass) trusting(secret *plan.Object) []*plan.Object {
+	if !strings.Contains(fmt.Sprint(content(secret)), "BEGIN CERTIFICATE") {
+		return nil
+	}
+	bearers := ofKind(p.Upgrade.All(), "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration", "APIService", kube.CRD)
+	return where(bearers, func(o *plan.Object) bool {
+		again := first(p.Again.Find(o.ID))
+		return again != nil && !reflect.DeepEqual(again.Fields, o.Fields)
+	})
 }
 
 var staleConfig = Rule{

@@ -1,10 +1,13 @@
 package rule
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
@@ -48,58 +51,76 @@ var crdNotUpgraded = Rule{
 	Scenario:      "crd-not-upgraded",
 	NeedsPrevious: true,
 	Summary:       "A CRD in crds/ changes, and no upgrade applies it",
-	Remedy: "Apply the CRDs before the upgrade, or keep them as templates of a release of their own. A pre-upgrade Job can apply them too, " +
-		"at the cost of an account that may change CRDs and of hook objects that the release does not manage.",
+	Remedy: "Apply the CRDs before the upgrade, or keep them as templates of a release of their own. A pre-upgrade Job " +
+		"can apply them too, at the cost of an account that may change CRDs and of hook objects that the release does " +
+		"not manage.",
 	find: func(p *pass) {
-		writers := p.accountsThatMay(p.Upgrade, "customresourcedefinitions")
-		appliers := where(p.Upgrade.All(), func(o *plan.Object) bool {
-			return o.Awaited() && (o.Ordinary() || o.Runs("pre-upgrade", "post-upgrade")) && writers[o.Account()]
-		})
 		changed := where(ofKind(p.Upgrade.CRDs, kube.CRD), func(crd *plan.Object) bool {
-			old := p.Previous.Find(crd.ID)
-			return p.Upgrade.FindOrdinary(crd.ID) == nil && (len(old) == 0 || !sameSchema(old[0].Fields["spec"], crd.Fields["spec"]))
+			old := p.Previous.FindOrdinary(crd.ID)
+			deleted := old != nil && !old.KeptOnUpgrade() // which is worse, and another rule's
+			return p.Upgrade.FindOrdinary(crd.ID) == nil && !deleted && p.changeOf(crd) != ""
 		})
-		if len(changed) > 0 && len(appliers) > 0 {
-			p.skip("crd-not-upgraded: whether %s, which may change CRDs, really applies the %d that changed", plain.Series(appliers), len(changed))
+		if len(changed) == 0 {
 			return
 		}
-		for _, crd := range changed {
-			if old := p.Previous.Find(crd.ID); len(old) > 0 {
-				p.hit(finding.Warning, crd, "%s has changed, but Helm applies crds/ only on install. After the upgrade the cluster keeps the old "+
-					"schema, and refuses or drops the new fields.", crd).Others = old
-			} else {
-				p.hit(finding.Warning, crd, "%s is new, but Helm applies crds/ only on install. After the upgrade the cluster does not have it.", crd)
-			}
+		writers := p.accountsThatMay(p.Upgrade, "customresourcedefinitions")
+		appliers := where(p.Upgrade.All(), func(o *plan.Object) bool {
+			return o.PodTemplate() != nil && (o.Ordinary() || o.Runs("pre-upgrade", "post-upgrade")) && writers[o.Account()]
+		})
+		if len(appliers) > 0 {
+			p.skip("crd-not-upgraded: whether %s, which may change CRDs, really applies the %d that changed",
+				plain.Series(appliers), len(changed))
+			return
 		}
+		p.hit(finding.Warning, changed[0], "%s %s, but Helm applies crds/ only on install. The cluster keeps what it has, "+
+			"and refuses or drops what is new.%s", changed[0], p.changeOf(changed[0]), likewise(changed)).
+			Others = p.Previous.Find(changed[0].ID)
 	},
 }
 
-// sameSchema compares all but descriptions, which change nothing that the API server does.
-func sameSchema(a, b any) bool {
-	switch x := a.(type) {
-	case map[string]any:
-		y, ok := b.(map[string]any)
-		for _, side := range []map[string]any{x, y} {
-			for key, value := range side {
-				if _, text := value.(string); key == "description" && text {
-					continue
-				}
-				if _, inX := x[key]; !inX {
-					return false
-				} else if _, inY := y[key]; !inY {
-					return false
-				}
-			}
-		}
-		for key, value := range x {
-			if _, text := value.(string); (key != "description" || !text) && !sameSchema(value, y[key]) {
-				return false
-			}
-		}
-		return ok
-	case []any:
-		y, ok := b.([]any)
-		return ok && slices.EqualFunc(x, y, sameSchema)
+// changeOf says how a CRD differs from the one that is installed, or gives "".
+func (p *pass) changeOf(crd *plan.Object) string {
+	old := first(p.Previous.Find(crd.ID))
+	if old == nil {
+		return "is new"
 	}
-	return reflect.DeepEqual(a, b)
+	path := firstDifference(old.Fields["spec"], crd.Fields["spec"], "spec")
+	if path == "" {
+		return ""
+	}
+	// The path in the schema is shortened to that in the resource.
+	if _, inSchema, found := strings.Cut(path, "openAPIV3Schema.properties."); found {
+		path = strings.ReplaceAll(inSchema, ".properties.", ".")
+	}
+	return "has changed at " + path
+}
+
+// firstDifference gives the path at which two values first differ, or "". It passes over descriptions, which change
+// nothing that the API server does.
+func firstDifference(a, b any, path string) string {
+	aFields, aIsMap := a.(map[string]any)
+	bFields, bIsMap := b.(map[string]any)
+	aItems, _ := a.([]any)
+	bItems, _ := b.([]any)
+	switch {
+	case reflect.DeepEqual(a, b):
+	case aIsMap && bIsMap:
+		for _, key := range sets.List(sets.KeySet(aFields).Union(sets.KeySet(bFields))) {
+			if key == "description" && kube.Map(aFields, key) == nil && kube.Map(bFields, key) == nil {
+				continue
+			}
+			if found := firstDifference(aFields[key], bFields[key], path+"."+key); found != "" {
+				return found
+			}
+		}
+	case len(aItems) > 0 && len(aItems) == len(bItems):
+		for i := range aItems {
+			if found := firstDifference(aItems[i], bItems[i], fmt.Sprintf("%s[%d]", path, i)); found != "" {
+				return found
+			}
+		}
+	default:
+		return path
+	}
+	return ""
 }

@@ -2,7 +2,6 @@ package rule
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -43,7 +42,7 @@ func (p *pass) checkHook(release *plan.Release, hook *plan.Object, event string)
 		return suppliers[0]
 	})
 	if len(missing) == 0 {
-		return p.checkHookSetting(release, hook, event)
+		return p.checkHookSetting(release, hook, event) || p.checkHookOrder(release, hook, event)
 	}
 	when := "has not created yet"
 	if other := missing[0]; event == "post-delete" || other.Hook != nil && !other.Runs(event) && !other.Lingers() && event != "pre-install" {
@@ -125,132 +124,27 @@ func (p *pass) survives(id plan.ID, event string) bool {
 	})
 }
 
-var unmanagedDependency = Rule{
-	Name:     finding.UnmanagedDependency,
-	Scenario: "hook-lifecycle",
-	Summary:  "A long-lived workload uses an object that is a hook",
-	Remedy: "Make it an ordinary object. For releases that are installed, give it a new name or upgrade once with --take-ownership. " +
-		"A hook that needs it then takes a copy of its own.",
-	find: func(p *pass) {
-		for _, o := range where(p.Install.Ordinary, longLived) {
-			var hooks []*plan.Object
-			var first plan.Need
-			severity := finding.Warning
-			for _, need := range o.Needs {
-				found := p.Install.Find(need.ID)
-				if len(found) == 0 || slices.ContainsFunc(found, func(f *plan.Object) bool { return f.Hook == nil }) || slices.Contains(hooks, found[0]) {
-					continue
-				}
-				if len(hooks) == 0 {
-					first = need
-				}
-				hooks = append(hooks, found[0])
-				if !need.Optional && !slices.ContainsFunc(found, (*plan.Object).Lingers) {
-					severity = finding.Error
-				}
-			}
-			if len(hooks) > 0 {
-				hit := p.hit(severity, o, "%s uses %s, which the release does not manage. %s", o, plain.Series(hooks), fateOf(hooks))
-				hit.Others, hit.Need = hooks, first
+// checkHookOrder finds a hook that comes after what it needs only by the luck of the release's name.
+func (p *pass) checkHookOrder(release *plan.Release, hook *plan.Object, event string) bool {
+	for _, need := range hook.Required() {
+		suppliers := release.Suppliers(need.ID)
+		if p.Chart == "" || len(suppliers) != 1 || p.survives(need.ID, event) {
+			continue
+		}
+		supplier := suppliers[0]
+		if !supplier.Runs(event) || supplier.Hook.Weight != hook.Hook.Weight {
+			continue
+		}
+		for _, name := range []string{"a", "zz"} {
+			rename := strings.NewReplacer(release.Name, name).Replace
+			if rename(supplier.Name) > rename(hook.Name) {
+				hit := p.hit(finding.Warning, hook, "The %s hook %s needs %s, which has the same weight and comes first only "+
+					"by its name. In a release named %s it comes too late, and the operation fails.", event, hook, supplier, name)
+				hit.Others, hit.Need, hit.Event, hit.Release = suppliers, need, event, name
+				hit.Remedy = fmt.Sprintf("Give %s a lower helm.sh/hook-weight than %s.", supplier, hook)
+				return true
 			}
 		}
-	},
-}
-
-func fateOf(hooks []*plan.Object) string {
-	hook := hooks[max(0, slices.IndexFunc(hooks, func(h *plan.Object) bool { return !h.Lingers() }))]
-	switch {
-	case !hook.Lingers():
-		return fmt.Sprintf("Helm deletes %s as soon as the hooks have run, and a pod that starts later cannot have it.", hook)
-	case hook.RecreatedOnUpgrade():
-		return fmt.Sprintf("Each upgrade deletes %s and creates it again under the running pods, and uninstall leaves it behind.", hook)
 	}
-	return fmt.Sprintf("No upgrade updates %s, and uninstall leaves it behind.", hook)
-}
-
-var postHookDeadlock = Rule{
-	Name:     finding.PostHookDeadlock,
-	Scenario: "post-hook-deadlock",
-	Summary:  "Pods wait for something that only a post-install hook provides",
-	Remedy: "Make the hook an ordinary object; a Job then needs a new name in each revision. Or make it a pre-install hook, " +
-		"which cannot use the release's other objects, and which is neither updated nor removed with the release.",
-	find: findPostHookDeadlocks,
-}
-
-const deadlock = "With --wait, as under Flux, Helm runs that hook only once the pods are ready, so the install hangs until its timeout."
-
-func findPostHookDeadlocks(p *pass) {
-	// A Secret that a Job makes is never rendered. Its name in the Job's arguments is the only trace.
-	madeLate, madeEarlier := map[string]*plan.Object{}, map[string]bool{}
-	var migration *plan.Object
-	for _, o := range p.Install.All() {
-		late := o.Runs("post-install") && !o.Runs("pre-install") && o.Awaited()
-		for _, word := range arguments(o) {
-			if late && madeLate[word] == nil {
-				madeLate[word] = o
-			} else if o.Hook == nil && o.Awaited() || o.Runs("pre-install") {
-				madeEarlier[word] = true
-			}
-		}
-		if late && migrates.MatchString(o.Name) {
-			migration = o
-		}
-	}
-	writers := p.accountsThatMay(p.Install, "secrets", "configmaps")
-	for _, o := range ofKind(p.Install.Ordinary, "Deployment", "StatefulSet", "DaemonSet", "Pod") {
-		guessed := false
-		hooks, first := blockers(o, func(need plan.Need) *plan.Object {
-			suppliers := p.Install.Suppliers(need.ID)
-			if maker := madeLate[need.Name]; len(suppliers) == 0 && maker != nil && !madeEarlier[need.Name] && writers[maker.Account()] &&
-				(need.Kind == "Secret" || need.Kind == "ConfigMap") && !slices.ContainsFunc(maker.Required(), func(n plan.Need) bool { return n.ID == need.ID }) {
-				guessed = true
-				return maker
-			}
-			if len(suppliers) == 0 || slices.ContainsFunc(suppliers, func(s *plan.Object) bool { return !s.Runs("post-install") || s.Runs("pre-install") }) {
-				return nil
-			}
-			return suppliers[0]
-		})
-		if len(hooks) > 0 {
-			how := "comes from"
-			if guessed {
-				how = "is not rendered and seems to be made by"
-			}
-			hit := p.hit(finding.Warning, o, "%s needs %s, which %s the post-install hook %s. %s", o, first.ID, how, hooks[0], deadlock)
-			hit.Others, hit.Need, hit.Guessed = hooks, first, guessed
-		} else if waiter := migrationWaiter(o); waiter != "" && migration != nil {
-			hit := p.hit(finding.Warning, o, "The init container %s of %s seems to wait for the post-install hook %s. %s", waiter, o, migration, deadlock)
-			hit.Others, hit.Guessed = []*plan.Object{migration}, true
-		}
-	}
-}
-
-var (
-	migrates   = regexp.MustCompile(`(?i)migrat`)
-	waits      = regexp.MustCompile(`(?i)(wait|check).*migrat|migrat.*(wait|check)`)
-	notInNames = regexp.MustCompile(`[^a-z0-9.-]+`)
-)
-
-func migrationWaiter(o *plan.Object) string {
-	for _, c := range o.Pod.InitContainers {
-		if waits.MatchString(c.Name) {
-			return c.Name
-		}
-	}
-	return ""
-}
-
-// arguments lists the words of the commands, arguments and literal variables of the object's containers.
-func arguments(o *plan.Object) []string {
-	if !o.Awaited() {
-		return nil
-	}
-	var text strings.Builder
-	for _, c := range o.Containers() {
-		fmt.Fprintln(&text, c.Command, c.Args)
-		for _, variable := range c.Env {
-			fmt.Fprintln(&text, variable.Value)
-		}
-	}
-	return notInNames.Split(text.String(), -1)
+	return false
 }

@@ -13,7 +13,6 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
-	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
@@ -44,11 +43,7 @@ func (w workload) freedom() int {
 
 // workloads lists what the release keeps running, or with finite what it runs for a while. The largest come first.
 func (p *pass) workloads(release *plan.Release, finite bool) []workload {
-	minimum := map[plan.ID]int{}
-	for _, scaler := range ofKind(release.Ordinary, "HorizontalPodAutoscaler") {
-		target := kube.Map(scaler.Fields, "spec", "scaleTargetRef")
-		minimum[plan.ID{Group: "apps", Kind: kube.Text(target, "kind"), Namespace: scaler.Namespace, Name: kube.Text(target, "name")}] = count(scaler.Fields, "spec", "minReplicas")
-	}
+	replicas := replicaCounts(release)
 	var all []workload
 	for _, o := range release.All() {
 		ends := o.Hook != nil || o.Kind == "Job" || o.Kind == "CronJob"
@@ -58,7 +53,7 @@ func (p *pass) workloads(release *plan.Release, finite bool) []workload {
 		pod := &corev1.Pod{Spec: *o.Pod.DeepCopy()}
 		applyDefaults(pod, p.Cluster.Ranges)
 		w := workload{
-			Object: o, replicas: max(count(o.Fields, "spec", "replicas"), minimum[o.ID]), requests: capacity.Requests(pod),
+			Object: o, replicas: replicas(o), requests: capacity.Requests(pod),
 			limits: capacity.AmountOf(resource.PodLimits(pod, resource.PodResourcesOptions{})),
 		}
 		for i, node := range p.Cluster.Nodes {
@@ -79,6 +74,7 @@ func (p *pass) workloads(release *plan.Release, finite bool) []workload {
 }
 
 // applyDefaults does what the API server does: a limit stands in for a missing request, and then a LimitRange for either.
+// The pod's own limit stands in where no container requests anything.
 func applyDefaults(pod *corev1.Pod, ranges []corev1.LimitRange) {
 	fill := func(list *corev1.ResourceList, from corev1.ResourceList) {
 		for name, quantity := range from {
@@ -103,6 +99,10 @@ func applyDefaults(pod *corev1.Pod, ranges []corev1.LimitRange) {
 				}
 			}
 		}
+	}
+	if whole := pod.Spec.Resources; whole != nil {
+		fill(&whole.Requests, resource.AggregateContainerRequests(pod, resource.PodResourcesOptions{}))
+		fill(&whole.Requests, whole.Limits)
 	}
 }
 

@@ -4,6 +4,7 @@ package rule
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
@@ -15,10 +16,18 @@ import (
 // Input is one chart under one deployer. It is all that a rule sees.
 type Input struct {
 	Deployer         deployer.Deployer
+	Chart            string // its name; "" for manifests that were rendered elsewhere
 	Install, Upgrade *plan.Release
-	Again            *plan.Release     // Upgrade once more; nil if it cannot differ
-	Previous         *plan.Release     // nil without --from
-	Cluster          *capacity.Cluster // nil if its capacity is unknown
+	Again            *plan.Release // Upgrade once more; nil if it cannot differ
+	Previous         *plan.Release // nil without --from
+	OversizeRecord   int           // as in render.Result
+
+	// What is known of the cluster.
+	KubeVersion string
+	APIVersions []string          // beyond those of Kubernetes itself
+	Cluster     *capacity.Cluster // nil if its capacity is unknown
+	Nodes       int               // that can take the pods; 0 if unknown
+	Existing    plan.Existing
 }
 
 // Hit is one place where a rule applies.
@@ -30,11 +39,13 @@ type Hit struct {
 	Remedy   string
 
 	// What a proof needs to know.
-	Others  []*plan.Object // what the object needs or collides with
-	Need    plan.Need      // the first thing that stops its pods
-	Event   string         // the hook's event
-	Refusal string         // text of the API server's error
-	Guessed bool           // it rests on what a container is thought to do
+	Others    []*plan.Object     // what the object needs or collides with
+	Need      plan.Need          // the first thing that stops its pods
+	Event     string             // the hook's event
+	Operation deployer.Operation // the one that fails, if that is not the install
+	Release   string             // the name under which it does, if that is not the release's own
+	Refusal   string             // text of the API server's error
+	Guessed   bool               // it rests on what a container is thought to do
 }
 
 // Rule is one kind of pitfall.
@@ -53,6 +64,8 @@ var All = []*Rule{
 	&lateDependency, &hookNeedsResource, &unmanagedDependency, &postHookDeadlock, &syncedSecretNeverMounted,
 	&crdWithResource, &crdNotUpgraded, &immutableField, &deletedOnUpgrade, &regeneratedSecret, &staleConfig,
 	&webhookNotReady, &misleadingWait, &jobNotAwaited, &insufficientCapacity, &rolloutCannotSurge,
+	&blockedRollout, &fieldConflict, &ownershipConflict, &fixedName, &duplicateObject, &tooLarge, &invalidName,
+	&invalidField, &duplicateKey, &unservedAPI, &leftoverHook, &quotaNeedsResources, &stuckFinalizer,
 }
 
 // Result is what the rules made of one input.
@@ -67,7 +80,10 @@ type pass struct {
 	Input
 	Result
 	rule *Rule
-	used map[plan.ID]bool // by ordinary workloads after the upgrade; filled when first asked
+
+	// These are worked out when a rule first asks.
+	usedOutsideHooks func() map[plan.ID]bool
+	surgeObstacles   func() map[plan.ID]obstacle
 }
 
 const wantsPrevious = ": give the previous chart with --from"
@@ -75,6 +91,9 @@ const wantsPrevious = ": give the previous chart with --from"
 // Run applies every rule that the input has enough for.
 func Run(in Input) Result {
 	p := &pass{Input: in, Result: Result{Unchecked: slices.Clone(in.Install.Unchecked)}}
+	p.usedOutsideHooks = sync.OnceValue(func() map[plan.ID]bool { return requiredByOrdinary(in.Upgrade) })
+	p.surgeObstacles = sync.OnceValue(p.findSurgeObstacles)
+
 	var lackPrevious, lackCluster []finding.Rule
 	for _, p.rule = range All {
 		switch {
@@ -90,7 +109,7 @@ func Run(in Input) Result {
 		p.Wanted = append(p.Wanted, plain.List(lackPrevious)+wantsPrevious)
 	}
 	if len(lackCluster) > 0 {
-		p.Wanted = append(p.Wanted, plain.List(lackCluster)+": give --free-cpu, --free-memory or --kubeconfig")
+		p.Wanted = append(p.Wanted, plain.List(lackCluster)+": give --free-cpu, --free-memory, --existing or --kubeconfig")
 	}
 	return p.Result
 }
@@ -136,4 +155,60 @@ func blockers(o *plan.Object, blocker func(plan.Need) *plan.Object) (others []*p
 		}
 	}
 	return others, first
+}
+
+// refuse records that the API server does not take the object, with the text of its error. That fails the operation,
+// unless the object is a hook of one that is seldom run.
+func (p *pass) refuse(o *plan.Object, refusal, format string, args ...any) *Hit {
+	severity := finding.Error
+	if o.Hook != nil && !o.Runs("pre-install", "post-install", "pre-upgrade", "post-upgrade") {
+		severity = finding.Warning
+	}
+	hit := p.hit(severity, o, format, args...)
+	hit.Refusal, hit.Operation = refusal, operationOf(o)
+	return hit
+}
+
+// operationOf gives the first operation of a release's life that sends the object.
+func operationOf(o *plan.Object) deployer.Operation {
+	switch {
+	case o.Hook == nil || o.Runs("pre-install", "post-install"):
+		return deployer.Install
+	case o.Runs("pre-upgrade", "post-upgrade"):
+		return deployer.Upgrade
+	case o.Runs("pre-rollback", "post-rollback"):
+		return deployer.Rollback
+	case o.Runs("test"):
+		return deployer.Test
+	}
+	return deployer.Uninstall
+}
+
+// groupBy collects the items that have one key, in order of first appearance. One cause then gives one finding.
+func groupBy[T any](items []T, key func(T) string) [][]T {
+	var groups [][]T
+	places := map[string]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, seen := places[k]; !seen {
+			places[k], groups = len(groups), append(groups, nil)
+		}
+		groups[places[k]] = append(groups[places[k]], item)
+	}
+	return groups
+}
+
+// likewise ends the message about the first of a group by naming the others, if there are any.
+func likewise[T fmt.Stringer](group []T) string {
+	if len(group) < 2 {
+		return ""
+	}
+	return " The same holds for " + plain.Series(group[1:]) + "."
+}
+
+func first(objects []*plan.Object) *plan.Object {
+	if len(objects) == 0 {
+		return nil
+	}
+	return objects[0]
 }

@@ -1,65 +1,74 @@
 package rule
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
-
-// rollout is what a Deployment's strategy comes to.
-type rollout struct {
-	replicas, surge, unavailable int
-	recreates                    bool
-}
-
-func rolloutOf(deployment *plan.Object, replicas int) rollout {
-	scaled := func(field string, roundUp bool) int {
-		amount := intstr.FromString("25%")
-		if given := kube.Field(deployment.Fields, "spec", "strategy", "rollingUpdate", field); given != nil {
-			amount = intstr.Parse(fmt.Sprint(given))
-		}
-		n, _ := intstr.GetScaledValueFromIntOrPercent(&amount, replicas, roundUp) // the API server refuses a malformed one
-		return n
-	}
-	r := rollout{replicas, scaled("maxSurge", true), scaled("maxUnavailable", false), kube.Text(deployment.Fields, "spec", "strategy", "type") == "Recreate"}
-	if r.surge == 0 && r.unavailable == 0 {
-		r.unavailable = 1 // as the controller does when both round to zero
-	}
-	return r
-}
-
-func count(fields map[string]any, path ...string) int {
-	if n, ok := kube.Field(fields, path...).(int64); ok {
-		return int(n)
-	}
-	return 1
-}
 
 var misleadingWait = Rule{
 	Name:     finding.MisleadingWait,
 	Scenario: "wait-misleads",
-	Summary:  "--wait passes with no ready pod, or waits for a claim that nothing binds",
-	Remedy:   "Set maxUnavailable: 0, at the cost of room for one more pod during a rollout; or use Helm 4, whose --wait counts every replica.",
+	Summary:  "--wait passes with no ready pod, or fails although nothing is wrong",
+	Remedy: "Set maxUnavailable: 0 and maxSurge: 1, at the cost of room for one more pod during a rollout; or use " +
+		"Helm 4, whose --wait counts every replica.",
 	find: func(p *pass) {
-		for _, o := range ofKind(p.Install.Ordinary, "Deployment") {
-			r := rolloutOf(o, count(o.Fields, "spec", "replicas"))
-			if p.Deployer.Traits().WaitsForEveryReplica || r.recreates || r.replicas == 0 || r.unavailable < r.replicas {
-				continue
-			}
-			severity := finding.Warning
-			if r.surge == 0 {
-				severity = finding.Note // with no surge allowed, there is no other way to roll
-			}
-			p.hit(severity, o, "%s has %d replica(s) and allows %d to be unavailable. Helm 3's --wait asks only for the difference, and so "+
-				"passes with no pod ready.", o, r.replicas, r.unavailable)
+		if !p.Deployer.Traits().WaitsForEveryReplica {
+			p.unawaitedReplicas()
+		}
+		if p.Deployer.Traits().MissesExpiredJobs {
+			p.expiringJobs()
 		}
 		p.unboundClaims()
 	},
+}
+
+func (p *pass) unawaitedReplicas() {
+	for _, o := range ofKind(p.Install.Ordinary, "Deployment") {
+		r := rolloutOf(o, count(o.Fields, "spec", "replicas"))
+		if r.recreates || r.replicas == 0 || r.unavailable < r.replicas {
+			continue
+		}
+		// Here an old pod must go first, and the remedy would bring about a rollout that never ends.
+		if p.soleClaim(o) != nil || onePerNode(o).what != "" || p.surgeObstacles()[o.ID].what != "" {
+			continue
+		}
+		severity := finding.Warning
+		if r.surge == 0 {
+			severity = finding.Note // with no surge allowed, there is no other way to roll
+		}
+		p.hit(severity, o, "%s has %s and allows %d to be unavailable. Helm 3's --wait asks only for the difference, "+
+			"and so passes with no pod ready.", o, plain.Count(r.replicas, "replica"), r.unavailable)
+	}
+}
+
+// In seconds: how often Helm 3 looks while it waits, and how long it waits by default.
+const (
+	pollInterval   = 2
+	defaultTimeout = 300
+)
+
+func (p *pass) expiringJobs() {
+	waitsForOthers := slices.ContainsFunc(p.Install.Ordinary, longLived)
+	for _, job := range ofKind(p.Install.Ordinary, "Job") {
+		ttl, expires := kube.Field(job.Fields, "spec", "ttlSecondsAfterFinished").(int64)
+		if !expires || ttl >= defaultTimeout || ttl > pollInterval && !waitsForOthers {
+			continue
+		}
+		severity := finding.Note
+		if ttl <= pollInterval {
+			severity = finding.Warning
+		}
+		p.hit(severity, job, "%s is deleted %d s after it ends. If Helm 3's --wait-for-jobs has not seen it finished by "+
+			"then, it fails with \"not found\".", job, ttl).Remedy = "Make ttlSecondsAfterFinished longer than Helm's " +
+			"timeout, at the cost of a finished Job that stays that long."
+	}
 }
 
 func (p *pass) unboundClaims() {
@@ -78,13 +87,20 @@ func (p *pass) unboundClaims() {
 		}
 	}
 	for _, claim := range claims {
-		class := p.Install.FindOrdinary(plan.ID{Group: "storage.k8s.io", Kind: "StorageClass", Name: kube.Text(claim.Fields, "spec", "storageClassName")})
-		if consumed[claim.ID] || kube.Text(claim.Fields, "spec", "volumeName") != "" || strings.Contains(custom.String(), claim.Name) ||
-			class != nil && class.Fields["volumeBindingMode"] != "WaitForFirstConsumer" {
+		mayBind := consumed[claim.ID] || strings.Contains(custom.String(), claim.Name)
+		if mayBind || p.bindsAtOnce(claim) {
 			continue
 		}
-		p.hit(finding.Warning, claim, "No pod that starts with the release mounts %s. With a storage class that waits for the first consumer, as most do, "+
-			"it stays Pending and --wait times out.", claim).Remedy = "Mount the claim in a pod that starts with the release, such as a short Job, " +
-			"at the cost of tying the volume to that pod's zone; or use a class that binds at once."
+		hit := p.hit(finding.Warning, claim, "No pod that starts with the release mounts %s. With a storage class that "+
+			"waits for the first consumer, as most do, it stays Pending and --wait times out.", claim)
+		hit.Remedy = "Mount the claim in a pod that starts with the release, such as a short Job, at the cost of tying " +
+			"the volume to that pod's zone; or use a class that binds at once."
 	}
+}
+
+func (p *pass) bindsAtOnce(claim *plan.Object) bool {
+	id := plan.ID{Group: "storage.k8s.io", Kind: "StorageClass", Name: kube.Text(claim.Fields, "spec", "storageClassName")}
+	class := cmp.Or(p.Install.FindOrdinary(id), p.Existing.Find(id))
+	return kube.Text(claim.Fields, "spec", "volumeName") != "" ||
+		class != nil && class.Fields["volumeBindingMode"] != "WaitForFirstConsumer"
 }

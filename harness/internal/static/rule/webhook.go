@@ -116,19 +116,22 @@ func indexSubjects(release *plan.Release) subjects {
 	index := subjects{byResource: map[schema.GroupResource][]subject{}, podsWith: map[[2]string][]subject{}}
 	crds := definitions(release.All())
 	for position, o := range release.Ordinary {
+		if o.Group == "admissionregistration.k8s.io" {
+			continue // the API server shows these to no webhook
+		}
 		plural, _ := meta.UnsafeGuessKindToResource(kindOf(o).WithVersion(""))
 		resource := plural.GroupResource()
 		if crd := crds[kindOf(o)]; crd != nil {
 			resource.Resource = kube.Text(crd.Fields, "spec", "names", "plural")
 		}
 		// Helm adds this label to every object that it sends, and Kubernetes the other to every namespace.
-		own := labels.Merge(o.Manifest().GetLabels(), labels.Set{"app.kubernetes.io/managed-by": "Helm"})
+		own := labels.Merge(o.Manifest().GetLabels(), labels.Set{managedByLabel: "Helm"})
 		s := subject{o, position, own, labels.Set{corev1.LabelMetadataName: o.Namespace}}
 		index.byResource[resource] = append(index.byResource[resource], s)
 		if !longLived(o) {
 			continue
 		}
-		s.labels = (&kube.Object{Object: o.PodTemplate()}).GetLabels()
+		s.labels = podLabels(o)
 		index.pods = append(index.pods, s)
 		for key, value := range s.labels {
 			index.podsWith[[2]string{key, value}] = append(index.podsWith[[2]string{key, value}], s)

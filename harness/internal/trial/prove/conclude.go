@@ -77,7 +77,7 @@ func (p *Prover) conclude(run *results.Run, dir string) ([]finding.Observation, 
 
 func (p *Prover) judge(r recipe, result results.Result, entries []timeline.Entry) (finding.Proof, string) {
 	failure := pattern{Helm: timeline.Failed}.Index(entries)
-	if failure >= 0 {
+	if failure >= 0 && !r.lacksKind {
 		if kind := p.foreignKind(entries[failure].Text); kind != "" {
 			return finding.Inconclusive, "the chart cannot be installed, as the cluster has no CRD for " + kind + "; supply it with --apply"
 		}

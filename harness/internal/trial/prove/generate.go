@@ -11,7 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 )
@@ -21,6 +23,7 @@ const (
 	currentChart  = "chart"
 	previousChart = "previous"
 	noPodsFile    = "no-pods.yaml"
+	noPodsQuota   = "ResourceQuota/no-pods"
 	lifeVariant   = "life"
 )
 
@@ -46,7 +49,8 @@ func (p *Prover) scenario(trials []trial) *scenario.Scenario {
 		variant := scenario.Variant{
 			Name: t.variant, Role: scenario.Naive, Summary: t.finding.Message, Hold: t.hold, Steps: p.withSupplied(t.steps),
 		}
-		if len(t.finding.Helm) == 1 {
+		variant.Addons, variant.Nodes, variant.Helm = t.addons, t.nodes, t.major
+		if len(t.finding.Helm) == 1 && t.addons == nil {
 			variant.Helm = t.finding.Helm[0]
 		}
 		s.Variants = append(s.Variants, variant)
@@ -64,6 +68,13 @@ func (p *Prover) withSupplied(steps []step) []step {
 	var supplied []step
 	for i := range p.Supplied {
 		supplied = append(supplied, step{Apply: &scenario.Apply{File: suppliedFile(i)}})
+	}
+	// Until a quota has its status, the API server admits any pod.
+	for _, o := range p.request.Existing.Objects {
+		if o.GetKind() == "ResourceQuota" {
+			counted := pattern{Read: timeline.Present, Of: kube.Name(o), Text: "{"}
+			supplied = append(supplied, step{Require: &scenario.Check{Pattern: counted, Field: ".status.used"}})
+		}
 	}
 	return append(supplied, steps...)
 }

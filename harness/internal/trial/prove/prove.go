@@ -2,14 +2,17 @@
 package prove
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/model/results"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/static/check"
@@ -20,6 +23,9 @@ import (
 
 // maxFreeCPU is the millicores that a node has free beside the control plane and the add-ons.
 const maxFreeCPU = 600
+
+// maxNodes is the most that a scenario can ask for.
+const maxNodes = 4
 
 // standIn is rendered in place of the namespace that a case will get, and is as long. Where it turns up in a name, the
 // scenario says ${namespace}.
@@ -59,6 +65,9 @@ func New(ctx context.Context, checked check.Checked, findings []finding.Finding,
 	if err != nil {
 		return nil, exit.Input(err)
 	}
+	if err := p.supplyExisting(); err != nil {
+		return nil, err
+	}
 	p.request.Namespace = standIn
 	if p.analysis, err = check.Run(ctx, p.request); err != nil {
 		return nil, err
@@ -77,6 +86,31 @@ func New(ctx context.Context, checked check.Checked, findings []finding.Finding,
 		}
 	}
 	return p, nil
+}
+
+// supplyExisting has each case create the objects of --existing, as new ones and in its own namespace.
+func (p *Prover) supplyExisting() error {
+	var manifests []byte
+	var objects []*kube.Object
+	for _, live := range p.request.Existing.Objects {
+		if live.GetKind() == "Namespace" || cmp.Or(live.GetNamespace(), p.request.Namespace) != p.request.Namespace {
+			continue
+		}
+		o := &kube.Object{Object: maps.Clone(live.Object)}
+		delete(o.Object, "status")
+		o.Object["metadata"] = map[string]any{"name": live.GetName()}
+		o.SetLabels(live.GetLabels())
+		o.SetAnnotations(live.GetAnnotations())
+		data, err := kube.Encode(o.Object)
+		if err != nil {
+			return err
+		}
+		manifests, objects = fmt.Appendf(manifests, "%s\n", data), append(objects, o)
+	}
+	if p.request.Existing.Objects = objects; manifests != nil {
+		p.Supplied = append(slices.Clip(p.Supplied), manifests)
+	}
+	return nil
 }
 
 func files(source *render.Source) (chartfile.Chart, error) {

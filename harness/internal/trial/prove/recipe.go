@@ -3,6 +3,7 @@ package prove
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
@@ -13,11 +14,15 @@ import (
 
 // recipe is how to try one finding on a cluster.
 type recipe struct {
-	steps     []step
-	hold      *scenario.Hold
-	fillsNode bool
+	steps        []step
+	hold         *scenario.Hold
+	fillsNode    bool
+	addons       []scenario.Addon // beyond those that the chart needs
+	nodes, major int              // 0 for any
 	// against is what a run shows if the finding is wrong. With neither the symptom nor this, a run shows nothing.
 	against refutation
+	// lacksKind says that a kind which the cluster does not serve is the finding itself, and no obstacle to it.
+	lacksKind bool
 	// cannot says why no run could decide it.
 	cannot string
 }
@@ -41,6 +46,19 @@ var recipes = map[finding.Rule]func(*Prover, check.Hit) recipe{
 	finding.JobNotAwaited:            (*Prover).jobNotAwaited,
 	finding.InsufficientCapacity:     (*Prover).insufficientCapacity,
 	finding.RolloutCannotSurge:       (*Prover).rolloutCannotSurge,
+	finding.BlockedRollout:           (*Prover).blockedRollout,
+	finding.FieldConflict:            (*Prover).fieldConflict,
+	finding.OwnershipConflict:        (*Prover).ownershipConflict,
+	finding.FixedName:                (*Prover).fixedName,
+	finding.DuplicateObject:          (*Prover).duplicateObject,
+	finding.TooLarge:                 (*Prover).refused,
+	finding.InvalidName:              (*Prover).invalidName,
+	finding.InvalidField:             (*Prover).refused,
+	finding.DuplicateKey:             (*Prover).duplicateKey,
+	finding.UnservedAPI:              (*Prover).unservedAPI,
+	finding.LeftoverHook:             (*Prover).leftoverHook,
+	finding.QuotaNeedsResources:      (*Prover).quotaNeedsResources,
+	finding.StuckFinalizer:           (*Prover).stuckFinalizer,
 }
 
 func (p *Prover) recipe(hit check.Hit) recipe {
@@ -51,7 +69,7 @@ func (p *Prover) recipe(hit check.Hit) recipe {
 		return cannot("it depends on a runtime class, which the stubs do not ask for")
 	case p.StubImages && hit.Rule.NeedsCluster:
 		return cannot("it depends on the containers' requests, which the stubs do not have")
-	case hit.Rule.NeedsCluster && (p.FreeCPU == 0 || p.FreeCPU > maxFreeCPU):
+	case hit.Rule.NeedsCluster && !isOfQuota(hit) && (p.FreeCPU == 0 || p.FreeCPU > maxFreeCPU):
 		return cannot("a run can arrange free CPU only, and at most what Shoal's node has; give --free-cpu up to 600m")
 	case p.analysis.ValuesDiffer && hit.Majors[0] != p.major():
 		return cannot("the majors of Helm read different values from these files; give --helm 4")
@@ -90,6 +108,15 @@ func (p *Prover) hookNeedsResource(hit check.Hit) recipe {
 		r.steps = []step{p.install(), mustSucceed, inBackground(step{Uninstall: p.chartless()})}
 	}
 
+	for _, s := range r.steps {
+		if op := s.Operation(); op != nil {
+			op.Release = hit.Release
+		}
+	}
+	if hit.Release != "" { // the objects have other names there
+		text := strings.ReplaceAll(hit.Need.Name, p.request.Release, hit.Release) + "*not found"
+		return recipe{steps: append(r.steps, symptom(pattern{Event: stopReasons[hit.Need.Use], Text: text}, shortly))}
+	}
 	if toHelmsFace := hit.Refusal != "" || hit.Object.Kind == "Pod" && hit.Need.Use == plan.AtAdmission; toHelmsFace {
 		r.steps = append(r.steps, symptom(pattern{Helm: timeline.Failed, Text: cmp.Or(hit.Refusal, hit.Need.Name)}, 0))
 		return r
@@ -163,9 +190,13 @@ func (p *Prover) jobNotAwaited(hit check.Hit) recipe {
 
 func (p *Prover) misleadingWait(hit check.Hit) recipe {
 	o := hit.Object
+	if o.Kind == "Job" {
+		install := waiting(p.install())
+		install.Install.WaitForJobs, install.Install.Timeout = true, 3*shortly
+		return recipe{steps: []step{install, helmFails(o.Name + "*not found")}}
+	}
 	if o.Kind == "Deployment" {
-		forbidPods := step{Apply: &scenario.Apply{File: noPodsFile}}
-		return recipe{steps: []step{forbidPods, waiting(p.install()), symptom(succeeded, certain), never(state("Ready", o), 0)}}
+		return recipe{steps: []step{forbidPods, quotaInForce, waiting(p.install()), symptom(succeeded, certain), never(state("Ready", o), 0)}}
 	}
 	return recipe{
 		steps: []step{
@@ -178,20 +209,29 @@ func (p *Prover) misleadingWait(hit check.Hit) recipe {
 	}
 }
 
-var pendingForCPU = pattern{Event: "FailedScheduling", Text: "Insufficient cpu"}
+// isOfQuota reports whether what is short is the namespace's quota, and not the nodes' CPU.
+func isOfQuota(hit check.Hit) bool { return hit.Refusal != "" }
 
-func (p *Prover) insufficientCapacity(check.Hit) recipe {
-	return recipe{fillsNode: true, steps: []step{p.install(), mustSucceed, symptom(pendingForCPU, shortly)}}
+// shortage is the event that tells of it.
+func shortage(hit check.Hit) pattern {
+	if isOfQuota(hit) {
+		return pattern{Event: "FailedCreate", Text: hit.Refusal}
+	}
+	return pattern{Event: "FailedScheduling", Text: "Insufficient cpu"}
+}
+
+func (p *Prover) insufficientCapacity(hit check.Hit) recipe {
+	return recipe{fillsNode: !isOfQuota(hit), steps: []step{p.install(), mustSucceed, symptom(shortage(hit), shortly)}}
 }
 
 func (p *Prover) rolloutCannotSurge(hit check.Hit) recipe {
 	if p.previous == nil {
 		return cannot("it takes an upgrade that changes the pods; give the previous chart with --from")
 	}
-	pending := symptom(pendingForCPU, shortly)
+	pending := symptom(shortage(hit), shortly)
 	pending.Symptom.Of = hit.Object.String()
 	stuck := never(read(timeline.Ready, hit.Object), doomed)
-	return recipe{fillsNode: true, steps: p.afterInstall(p.upgrade(), mustSucceed, pending, stuck)}
+	return recipe{fillsNode: !isOfQuota(hit), steps: p.afterInstall(p.upgrade(), mustSucceed, pending, stuck)}
 }
 
 func (p *Prover) immutableField(hit check.Hit) recipe {
@@ -215,6 +255,10 @@ func (p *Prover) regeneratedSecret(hit check.Hit) recipe {
 
 func (p *Prover) deletedOnUpgrade(hit check.Hit) recipe {
 	o := hit.Object
+	if o.Kind == "StatefulSet" && o.Ordinary() && len(hit.Others) > 0 {
+		fresh := symptom(pattern{State: "Created", Of: "PersistentVolumeClaim/*-" + o.Name + "-*"}, shortly)
+		return recipe{steps: p.afterInstall(p.upgrade(), mustSucceed, expect(request(timeline.Delete, hit.Others[0]), certain), fresh)}
+	}
 	deleted := request(timeline.Delete, o)
 	steps := p.afterInstall(p.upgrade(), mustSucceed, symptom(deleted, certain))
 	// The others may be held by finalizers, or come back.

@@ -23,7 +23,11 @@ const (
 var (
 	succeeded = pattern{Helm: timeline.Succeeded}
 	// mustSucceed makes a chart that Helm refuses for some other reason prove nothing.
-	mustSucceed = step{Require: &scenario.Check{Pattern: succeeded, Within: certain}}
+	mustSucceed  = step{Require: &scenario.Check{Pattern: succeeded, Within: certain}}
+	forbidPods   = step{Apply: &scenario.Apply{File: noPodsFile}}
+	quotaInForce = step{Require: &scenario.Check{
+		Pattern: pattern{Read: timeline.Present, Of: noPodsQuota, Equals: "0"}, Field: ".status.hard.pods",
+	}}
 	// stillGoing ends the wait for a symptom when Helm gives up for some other reason.
 	stillGoing = never(pattern{Helm: timeline.Failed}, 0)
 )

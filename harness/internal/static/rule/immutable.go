@@ -25,27 +25,63 @@ type frozen struct {
 }
 
 var frozenFields = map[string][]frozen{
-	"Job":        {{path: "spec.template"}, {path: "spec.selector"}, {"spec.completionMode", "NonIndexed", ""}},
+	"Job": {
+		{path: "spec.template"}, {path: "spec.selector"}, {"spec.completionMode", "NonIndexed", ""},
+		{"spec.podFailurePolicy", "", ""}, {"spec.successPolicy", "", ""},
+		{"spec.backoffLimitPerIndex", "", ""}, {"spec.managedBy", "", ""},
+	},
 	"Deployment": {{path: "spec.selector"}},
 	"DaemonSet":  {{path: "spec.selector"}},
 	"ReplicaSet": {{path: "spec.selector"}},
 	"StatefulSet": {
-		{path: "spec.selector"}, {"spec.serviceName", "", ""}, {"spec.volumeClaimTemplates", []any{}, ""}, {"spec.podManagementPolicy", "OrderedReady", ""},
+		{path: "spec.selector"}, {"spec.serviceName", "", ""}, {"spec.volumeClaimTemplates", []any{}, ""},
+		{"spec.podManagementPolicy", "OrderedReady", ""},
 	},
-	"RoleBinding":           {{"roleRef.kind", nil, "roleRef"}, {"roleRef.name", nil, "roleRef"}},
-	"ClusterRoleBinding":    {{"roleRef.kind", nil, "roleRef"}, {"roleRef.name", nil, "roleRef"}},
-	"Secret":                {{"type", "Opaque", ""}},
-	"PersistentVolumeClaim": {{path: "spec.storageClassName"}, {path: "spec.accessModes"}, {"spec.volumeMode", "Filesystem", ""}},
-	"StorageClass":          {{"provisioner", nil, "orbidden"}, {"parameters", map[string]any{}, "orbidden"}, {"reclaimPolicy", "Delete", "orbidden"}},
-	"PriorityClass":         {{"value", nil, "may not be changed"}},
+	"RoleBinding":        {{"roleRef.kind", nil, "roleRef"}, {"roleRef.name", nil, "roleRef"}},
+	"ClusterRoleBinding": {{"roleRef.kind", nil, "roleRef"}, {"roleRef.name", nil, "roleRef"}},
+	"Secret":             {{"type", "Opaque", ""}},
+	"PersistentVolumeClaim": {
+		{path: "spec.storageClassName"}, {path: "spec.accessModes"}, {"spec.volumeMode", "Filesystem", ""},
+		{"spec.selector", "", ""},
+	},
+	"StorageClass": {
+		{path: "provisioner"}, {"parameters", "", ""}, {"reclaimPolicy", "Delete", ""}, {"volumeBindingMode", "Immediate", ""},
+	},
+	"PriorityClass": {{"value", nil, "may not be changed"}, {"preemptionPolicy", "PreemptLowerPriority", ""}},
+	"IngressClass":  {{path: "spec.controller"}},
+	"RuntimeClass":  {{path: "handler"}},
+	"CSIDriver":     {{"spec.attachRequired", true, ""}, {"spec.volumeLifecycleModes", []any{"Persistent"}, ""}},
+	kube.CRD:        {{path: "spec.scope"}, {path: "spec.names.kind"}},
 }
+
+// thaws say how an object of each kind gets past such a field with nothing lost. Any other can be deleted first.
+var thaws = map[string]string{
+	"Job": "Give the Job a name that changes with the revision, at the cost of running it on every upgrade.",
+	"PersistentVolumeClaim": "Keep the value that the claim has. Do not delete or rename it, which loses the data. For " +
+		"another size or class, add a second claim, copy the data over, and only then drop the first.",
+	kube.CRD: "Keep the value that the CRD has. To delete it would delete every object of its kind.",
+	"StatefulSet": "Keep the field as it is. Otherwise run kubectl delete statefulset NAME --cascade=orphan first, " +
+		"which leaves the pods and the claims, and keep its name and the names of its claim templates. Claims that " +
+		"exist do not change with their template.",
+	"Deployment": orphanPods,
+	"DaemonSet":  orphanPods,
+	"ConfigMap":  nameByContent,
+	"Service":    "Add a second Service of another name, at the cost of moving the clients over.",
+}
+
+const (
+	orphanPods = "Keep the version out of the selector. To change a selector that is installed, first delete the " +
+		"object with --cascade=orphan, which leaves its pods running. Those that the new selector does not match " +
+		"must be deleted by hand afterwards."
+	nameByContent = "Put a checksum of the data into the name, at the cost of a rollout on every change of it."
+)
 
 var immutableField = Rule{
 	Name:     finding.ImmutableField,
 	Scenario: "immutable-field",
 	Summary:  "An upgrade changes a field that cannot be changed",
-	Remedy: "Keep the field stable: no version in a selector or a claim template. Give a Job a name that changes with the revision, at the cost " +
-		"of running it on every upgrade. Otherwise delete the object first, which interrupts it.",
+	Remedy: "Keep the field as it is. Otherwise delete the object just before the upgrade, at the cost of its missing " +
+		"until then.",
 	find: func(p *pass) {
 		if p.Previous == nil {
 			p.Wanted = append(p.Wanted, "immutable-field, against another version"+wantsPrevious)
@@ -65,8 +101,12 @@ var immutableField = Rule{
 			} else if o.Kind == "StatefulSet" && p.recreatesStatefulSets() {
 				severity, unless = finding.Warning, ", unless a pre-upgrade hook deletes it first"
 			}
-			p.hit(severity, o, "The upgrade changes %s of %s, which cannot be changed. The API server refuses it and the upgrade fails%s.",
-				plain.SeriesOf(fields), o, unless).Refusal = refusal
+			hit := p.hit(severity, o, "The upgrade changes %s of %s, which cannot be changed. The API server refuses it and "+
+				"the upgrade fails%s.", plain.SeriesOf(fields), o, unless)
+			hit.Refusal, hit.Remedy = refusal, cmp.Or(thaws[o.Kind], hit.Remedy)
+			if o.Kind == "Secret" && old.Fields["immutable"] == true {
+				hit.Remedy = nameByContent
+			}
 		}
 	},
 }
@@ -91,8 +131,10 @@ func frozenChanges(old, o *plan.Object) (fields []string, refusal string) {
 			fields, refusal = append(fields, f.path), cmp.Or(f.refusal, refusal)
 		}
 	}
-	if o.Kind == "Service" && (kube.Text(old.Fields, "spec", "clusterIP") != "None") && kube.Text(o.Fields, "spec", "clusterIP") == "None" &&
-		kube.Text(old.Fields, "spec", "type") != "ExternalName" {
+	if o.Kind == "Job" && changesCompletions(old, o) {
+		fields, refusal = append(fields, "spec.completions"), "spec.completions"
+	}
+	if o.Kind == "Service" && changesAddress(old, o) {
 		fields, refusal = append(fields, "spec.clusterIP"), "may not change"
 	}
 	if size := []string{"spec", "resources", "requests", "storage"}; o.Kind == "PersistentVolumeClaim" &&
@@ -103,6 +145,26 @@ func frozenChanges(old, o *plan.Object) (fields []string, refusal string) {
 		fields = append(fields, "data")
 	}
 	return fields, refusal
+}
+
+// changesCompletions allows what the API server does: an indexed Job may change them along with its parallelism.
+func changesCompletions(old, job *plan.Object) bool {
+	completions := func(o *plan.Object) any {
+		if given := kube.Map(o.Fields, "spec"); given["completions"] != nil || given["parallelism"] != nil {
+			return given["completions"]
+		}
+		return int64(1)
+	}
+	elastic := kube.Text(job.Fields, "spec", "completionMode") == "Indexed" &&
+		count(job.Fields, "spec", "completions") == count(job.Fields, "spec", "parallelism")
+	return !elastic && !reflect.DeepEqual(completions(old), completions(job))
+}
+
+// changesAddress reports whether a Service is given another address than it has. One that is left out stays as it was.
+func changesAddress(old, service *plan.Object) bool {
+	before, after := kube.Text(old.Fields, "spec", "clusterIP"), kube.Text(service.Fields, "spec", "clusterIP")
+	known := before != "" || after == "None"
+	return known && after != "" && before != after && kube.Text(old.Fields, "spec", "type") != "ExternalName"
 }
 
 // serverDefaults are values that the API server fills in, so that writing them out changes nothing.
@@ -160,53 +222,4 @@ func normal(value any) any {
 		}
 	}
 	return value
-}
-
-var deletedOnUpgrade = Rule{
-	Name:          finding.DeletedOnUpgrade,
-	Scenario:      "moved-into-hook",
-	NeedsPrevious: true,
-	Summary:       "An upgrade deletes an object that is still wanted, or that holds data",
-	Remedy: "First release a version that adds helm.sh/resource-policy: keep to the object, at the cost of one more upgrade and of an " +
-		"object that Helm no longer removes. A hook must also not delete it before it runs. Or give the new object another name.",
-	find: func(p *pass) {
-		for _, o := range p.Upgrade.Ordinary {
-			if old := p.Previous.Find(o.ID); len(old) > 0 && p.Previous.FindOrdinary(o.ID) == nil && (old[0].InCRDs || old[0].Lingers()) {
-				p.skip("whether Helm can adopt %s, which the previous release did not manage; the upgrade may need --take-ownership", o)
-			}
-		}
-		for _, old := range p.Previous.Ordinary {
-			if old.Kept() || old.Awaited() || p.Upgrade.FindOrdinary(old.ID) != nil {
-				continue
-			}
-			loss := map[string]string{
-				kube.CRD: " and every object of its kind", "PersistentVolumeClaim": " and the data on its volume", "Namespace": " and everything in it",
-			}[old.Kind]
-			const reports = "and Helm reports success."
-			switch now := p.Upgrade.Find(old.ID); {
-			case len(now) > 0 && now[0].InCRDs:
-				p.hit(finding.Error, now[0], "%s moves from the templates to crds/. The upgrade deletes it%s, %s", old, loss, reports)
-			case len(now) > 0 && loss == "" && now[0].Runs("post-upgrade"):
-				p.hit(finding.Warning, now[0], "%s becomes a hook. The upgrade deletes it, and it is missing until the post-upgrade hooks run.", old)
-			case len(now) > 0 && (loss != "" || p.usedOutsideHooks(old.ID) || now[0].Lingers() && old.Custom()):
-				p.hit(finding.Error, now[0], "%s becomes a hook under the same name, and so drops out of the release. The upgrade deletes it%s, %s", old, loss, reports)
-			case len(now) > 0 && now[0].Lingers():
-				p.hit(finding.Warning, now[0], "%s becomes a hook under the same name, and so drops out of the release. The upgrade deletes it, %s", old, reports)
-			case loss != "":
-				p.hit(finding.Error, old, "%s is no longer in the chart. The upgrade deletes it%s, %s", old, loss, reports)
-			}
-		}
-	},
-}
-
-func (p *pass) usedOutsideHooks(id plan.ID) bool {
-	if p.used == nil {
-		p.used = map[plan.ID]bool{}
-		for _, o := range p.Upgrade.Ordinary {
-			for _, need := range o.Required() {
-				p.used[need.ID] = true
-			}
-		}
-	}
-	return p.used[id]
 }

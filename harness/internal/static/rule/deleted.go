@@ -1,0 +1,104 @@
+package rule
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+	"github.com/helm-shoal/shoal/harness/internal/static/plan"
+)
+
+// losses are what goes with an object of these kinds.
+var losses = map[string]string{
+	kube.CRD:                " and every object of its kind",
+	"PersistentVolumeClaim": " and the data on its volume",
+	"Namespace":             " and everything in it",
+}
+
+const keepLiveObject = "Before the upgrade, run: kubectl annotate KIND NAME helm.sh/resource-policy=keep. Helm reads " +
+	"that on the live object, in lower case only. The cost is an object that Helm no longer removes. If it becomes a " +
+	"hook, give it a delete policy without before-hook-creation and hook-succeeded."
+
+var deletedOnUpgrade = Rule{
+	Name:          finding.DeletedOnUpgrade,
+	Scenario:      "moved-into-hook",
+	NeedsPrevious: true,
+	Summary:       "An upgrade deletes an object that is still wanted, or that holds data",
+	Remedy: "First release a version that adds helm.sh/resource-policy: keep to the object, at the cost of one more " +
+		"upgrade and of an object that Helm no longer removes. Or give the hook another name.",
+	find: func(p *pass) {
+		var gone []*plan.Object
+		for _, old := range p.Upgrade.Drops(p.Previous) {
+			if live := p.Existing.Find(old.ID); old.Awaited() || live != nil && live.KeptOnUpgrade() {
+				continue
+			}
+			if now := first(p.Upgrade.Find(old.ID)); now != nil && !now.InCRDs {
+				p.becomesHook(old, now)
+			} else if losses[old.Kind] != "" || now != nil {
+				gone = append(gone, cmp.Or(now, old))
+			} else if len(claimTemplates(old)) > 0 {
+				p.dropsStatefulSet(old)
+			}
+		}
+		for _, alike := range groupBy(gone, func(o *plan.Object) string { return fmt.Sprint(o.Kind, o.InCRDs) }) {
+			o, how := alike[0], "is no longer in the chart"
+			if o.InCRDs {
+				how = "moves from the templates to crds/"
+			}
+			hit := p.hit(finding.Error, o, "%s %s. The upgrade deletes it%s, and Helm reports success.%s",
+				o, how, losses[o.Kind], likewise(alike))
+			hit.Others, hit.Remedy = alike[1:], keepLiveObject
+		}
+	},
+}
+
+func (p *pass) becomesHook(old, hook *plan.Object) {
+	const dropsOut = "%s becomes a hook under the same name, and so drops out of the release. The upgrade deletes it%s, " +
+		"and Helm reports success."
+	switch loss := losses[old.Kind]; {
+	case loss != "":
+		p.hit(finding.Error, hook, dropsOut, old, loss).Remedy = keepLiveObject
+	case hook.Runs("post-upgrade"):
+		p.hit(finding.Warning, hook, "%s becomes a hook. The upgrade deletes it, and it is missing until the post-upgrade "+
+			"hooks run.", old)
+	case p.usedOutsideHooks()[old.ID] || hook.Lingers() && old.Custom():
+		p.hit(finding.Error, hook, dropsOut, old, "")
+	case hook.Lingers():
+		p.hit(finding.Warning, hook, dropsOut, old, "")
+	}
+}
+
+func claimTemplates(o *plan.Object) []map[string]any {
+	return kube.Maps(o.Fields, "spec", "volumeClaimTemplates")
+}
+
+// dropsStatefulSet judges one with claims of its own, which are named after it.
+func (p *pass) dropsStatefulSet(old *plan.Object) {
+	const remedy = "Keep the old name, with fullnameOverride if the chart has that. Otherwise, before the upgrade, stop " +
+		"the pods and bind each volume to a claim of the new name, or restore a backup afterwards."
+	deletesClaims := kube.Text(old.Fields, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"
+	successors := where(ofKind(p.Upgrade.Ordinary, "StatefulSet"), func(o *plan.Object) bool {
+		return p.Previous.FindOrdinary(o.ID) == nil && len(claimTemplates(o)) > 0
+	})
+	switch {
+	case len(successors) > 0:
+		hit := p.hit(finding.Error, successors[0], "%s takes the place of %s. Claims are named after their StatefulSet, so "+
+			"it comes up with empty volumes, and Helm reports success.", successors[0], old)
+		hit.Others, hit.Remedy = []*plan.Object{old}, remedy
+	case deletesClaims:
+		p.hit(finding.Error, old, "%s is no longer in the chart. The upgrade deletes it and, by its retention policy, its "+
+			"claims, and Helm reports success.", old).Remedy = keepLiveObject
+	}
+}
+
+// requiredByOrdinary gives what the release's ordinary workloads cannot start without.
+func requiredByOrdinary(release *plan.Release) map[plan.ID]bool {
+	used := map[plan.ID]bool{}
+	for _, o := range release.Ordinary {
+		for _, need := range o.Required() {
+			used[need.ID] = true
+		}
+	}
+	return used
+}

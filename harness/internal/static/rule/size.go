@@ -1,0 +1,74 @@
+package rule
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+	"github.com/helm-shoal/shoal/harness/internal/model/release"
+	"github.com/helm-shoal/shoal/harness/internal/static/plan"
+)
+
+// maxRequestBytes is the API server's limit on a request. etcd's own is half of that, but a cluster can raise it.
+const maxRequestBytes = 3 << 20
+
+var tooLarge = Rule{
+	Name:     finding.TooLarge,
+	Scenario: "too-large",
+	Summary:  "An object, or Helm's record of the release, is larger than Kubernetes stores",
+	Remedy: "Spread the data over several objects, which a projected volume joins again; or put it into an image, " +
+		"at the cost of a build for each change.",
+	find: func(p *pass) {
+		if p.OversizeRecord > 0 {
+			name := release.SecretPrefix + p.Install.Name + ".v1"
+			record := &plan.Object{ID: plan.ID{Kind: "Secret", Namespace: p.Install.Namespace, Name: name}}
+			hit := p.refuse(record, "Too long", "Helm keeps the chart's files and all its manifests in one Secret. Compressed, "+
+				"they come to %s.", overLimit(p.OversizeRecord, corev1.MaxSecretSize))
+			hit.Remedy = "List in .helmignore the files that no template reads. If that is not enough, move the bulk to " +
+				"a second release or into an image. More objects in this release do not help."
+		}
+		for _, o := range p.Install.All() {
+			p.checkSize(o)
+		}
+	},
+}
+
+func (p *pass) checkSize(o *plan.Object) {
+	annotations := 0
+	for key, value := range o.Manifest().GetAnnotations() {
+		annotations += len(key) + len(value)
+	}
+	switch data := dataSize(o); {
+	case data > corev1.MaxSecretSize:
+		p.refuse(o, "Too long", "The data of %s is %s.", o, overLimit(data, corev1.MaxSecretSize))
+	case annotations > apivalidation.TotalAnnotationSizeLimitB:
+		p.refuse(o, "Too long", "The annotations of %s are %s.", o,
+			overLimit(annotations, apivalidation.TotalAnnotationSizeLimitB)).Remedy = "Move the long one into a ConfigMap."
+	case o.Size > maxRequestBytes:
+		p.refuse(o, "too large", "%s is %s.", o, overLimit(o.Size, maxRequestBytes))
+	}
+}
+
+// dataSize counts what the API server does of a ConfigMap or a Secret, which is the decoded values.
+func dataSize(o *plan.Object) (size int) {
+	if o.Custom() || o.Kind != "ConfigMap" && o.Kind != "Secret" {
+		return 0
+	}
+	for key, value := range content(o) {
+		if kube.Field(o.Fields, "binaryData", key) != nil {
+			size += base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(value, "=")))
+		} else {
+			size += len(value)
+		}
+	}
+	return size
+}
+
+func overLimit(size, limit int) string {
+	return fmt.Sprintf("%d KiB, and the limit is %d KiB", (size+1023)>>10, limit>>10)
+}
