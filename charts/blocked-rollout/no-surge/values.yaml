@@ -1,0 +1,5 @@
+image: docker.io/library/busybox:1.37.0
+message: one
+replicas: 1
+maxSurge: 0
+maxUnavailable: 1
