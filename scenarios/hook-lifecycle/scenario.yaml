@@ -43,6 +43,30 @@ variants:
       # The API server remembers a good token for some seconds.
       - symptom: {exec: failed, of: Deployment/app, command: *whoami, text: Unauthorized}
 
+  - name: claim-hook
+    role: naive
+    summary: A PersistentVolumeClaim is a pre-install and pre-upgrade hook, so an upgrade deletes it
+    addons: [storage]
+    differs:
+      note: >-
+        Helm 3 waits for the claim to go, and times out. Without --wait, Helm 4 does not wait, and reports success.
+        Under both the claim goes when its pod does.
+    steps:
+      - install: {}
+      - *ready
+      - {upgrade: {timeout: 3s}, only: 3}
+      - {expect: {helm: failed, text: pre-upgrade hooks failed, within: 1s}, only: 3}
+      - {upgrade: {}, only: 4}
+      - symptom: {state: Deleting, of: PersistentVolumeClaim/data, text: kubernetes.io/pvc-protection}
+      - delete: {of: Deployment/app, pod: 1}
+      - symptom: {state: Deleted, of: PersistentVolumeClaim/data}
+      - expect: {state: Unschedulable, of: Deployment/app, pod: 2, text: persistentvolumeclaim "data"}
+      # As an ordinary object the claim is made anew, and the next upgrade leaves it alone.
+      - &no-hook {upgrade: {set: {hook: false}}}
+      - *no-hook
+      - expect: {read: present, of: PersistentVolumeClaim/data}
+      - never: {request: delete, of: PersistentVolumeClaim/data}
+
   - name: ordinary
     role: fix
     recommended: true

@@ -50,6 +50,24 @@ variants:
       - expect: {helm: failed, within: 1s}
       - expect: {leftovers: some, equals: Job/clean-up}
 
+  - name: order-by-name
+    role: naive
+    summary: The Job and its ServiceAccount are hooks of equal weight, so the release's name decides which is first
+    steps:
+      # demo-hook sorts before migrate, and shop-hook after it.
+      - install: {}
+      - expect: {state: Complete, of: Job/migrate}
+      - expect: {read: absent, of: Job/migrate}
+      - install: {release: shop, timeout: 3s}
+      - symptom:
+          event: FailedCreate
+          of: Job/migrate
+          text: serviceaccount "shop-hook" not found
+          before: {state: Created, of: ServiceAccount/shop-hook}
+      - *failed
+      - upgrade: {release: shop, set: {accountWeight: -1}}
+      - expect: {state: Complete, of: Job/migrate}
+
   - name: hook-copy
     role: fix
     recommended: true

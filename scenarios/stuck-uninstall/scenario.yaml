@@ -10,6 +10,7 @@ cause: >-
   Helm deletes in a fixed order of kinds, and kinds that it does not know go last. The operator's Deployment and its
   permissions are deleted before the Kettle, so nothing is left to remove the finalizer.
 labels: [catalogue, uninstall]
+rules: [stuck-finalizer]
 charts: ../../charts/stuck-uninstall
 
 variants:
@@ -33,6 +34,23 @@ variants:
       - expect: {release: deployed}
       - delete: {of: ResourceQuota/no-pods}
       - expect: {read: absent, of: Kettle/example}
+
+  - name: failed-pre-delete
+    role: naive
+    summary: A pre-delete hook wants a value set first, and its failure leaves a release that cannot be upgraded
+    steps:
+      - install: {}
+      - uninstall: {}
+      - expect: {helm: failed, text: guard, within: 1s}
+      - expect: {log: set allowUninstall first, of: Job/guard}
+      - symptom: {release: uninstalling, text: revision 1}
+      - &allow {upgrade: {set: {allowUninstall: true}}}
+      - symptom: {helm: failed, text: '"demo" has no deployed releases', within: 1s}
+      # A rollback to the very revision that is stuck makes a deployed one, which can be upgraded.
+      - rollback: {revision: 1}
+      - *allow
+      - uninstall: {}
+      - expect: {leftovers: none}
 
   - name: pre-delete
     role: fix

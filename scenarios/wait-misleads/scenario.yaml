@@ -51,6 +51,27 @@ variants:
       - *ready
       - expect: {read: present, of: PersistentVolumeClaim/data, field: .status.phase, equals: Pending, within: 1s}
 
+  - name: job-ttl-wait
+    role: naive
+    summary: A Job with ttlSecondsAfterFinished 0 is deleted while Helm still waits for the Deployment
+    differs:
+      note: Helm 3 fails as soon as it asks for the Job. Helm 4 goes on waiting for it.
+    steps:
+      # First the repair: a Job that is kept for longer than Helm can wait.
+      - install: {release: kept, set: {ttl: 3600}, wait: true, waitForJobs: true, timeout: 10m, background: true}
+      - expect: {state: Complete, of: Job/kept-import}
+      - expect: {exec: succeeded, of: Deployment/kept, command: &finish-starting [touch, /tmp/ready]}
+      - expect: {helm: succeeded, of: Release/kept}
+      - install: {wait: true, waitForJobs: true, timeout: 10m, background: true}
+      - expect: {state: Complete, of: Job/demo-import}
+      - symptom: {state: Deleted, of: Job/demo-import}
+      # Only now does the application become ready.
+      - expect: {exec: succeeded, of: Deployment/demo, command: *finish-starting}
+      - expect: {read: ready, of: Deployment/demo}
+      - {symptom: {helm: failed, text: jobs.batch "demo-import" not found, before: {helm: succeeded}}, only: 3}
+      - {never: {helm: succeeded, for: 3s}, only: 4}
+      - {never: {helm: failed}, only: 4}
+
   - name: truthful
     role: fix
     recommended: true

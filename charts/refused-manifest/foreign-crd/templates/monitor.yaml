@@ -1,0 +1,9 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: app
+spec:
+  selector:
+    matchLabels: {app: app}
+  podMetricsEndpoints:
+    - port: metrics

@@ -1,0 +1,3 @@
+lists: [cards, vouchers]
+# Each list has this many digests, which compress badly.
+digests: 12000

@@ -1,0 +1,7 @@
+# The database is back.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: database
+data:
+  DATABASE: reachable
