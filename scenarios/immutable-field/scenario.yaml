@@ -29,6 +29,58 @@ variants:
           within: 1s
       - expect: {release: failed, text: revision 2}
 
+  - name: more-fields
+    role: naive
+    summary: >-
+      New values change a Job's completions, a Service's address, an immutable ConfigMap, a StorageClass's binding mode
+      and the size of a claim, downwards
+    addons: [storage]
+    steps:
+      - install: {}
+      - require: {read: ready, of: PersistentVolumeClaim/data}
+      - upgrade: {values: [more-fields.yaml]}
+      - symptom:
+          helm: failed
+          text: 'Job.batch "seed" is invalid: spec.completions: Invalid value: 2: field is immutable'
+          within: 1s
+      - symptom:
+          helm: failed
+          text: 'Service "app" is invalid: spec.clusterIPs[0]: Invalid value: *may not change once set'
+          within: 1s
+      - symptom:
+          helm: failed
+          text: 'ConfigMap "settings" is invalid: data: Forbidden: field is immutable when `immutable` is set'
+          within: 1s
+      - symptom:
+          helm: failed
+          text: '"immutable-field-archive" is invalid: volumeBindingMode: Invalid value: *field is immutable'
+          within: 1s
+      - symptom:
+          helm: failed
+          text: '"data" is invalid: spec.resources.requests.storage: Forbidden: field can not be less than'
+          within: 1s
+      # The repair gives four of the objects new names. The claim holds data, so it keeps its name and its size.
+      - upgrade: {values: [more-fields.yaml], set: {suffix: -v2, size: 2Gi}}
+      - expect: {release: deployed, text: revision 3}
+      - expect: {read: present, of: Service/app-v2, field: .spec.clusterIP, equals: None}
+      - expect: {read: absent, of: Service/app}
+
+  - name: force
+    role: attempt
+    summary: With --force Helm sends each object whole, as an update that is refused in the same way
+    differs: {note: "Helm 4 calls the flag --force-replace, and refuses it unless --server-side=false is given too."}
+    steps:
+      - *install
+      # A replacement is also refused if a controller writes a status meanwhile, so both must have come to rest.
+      - require: {read: ready, of: Deployment/app}
+      - require: {read: ready, of: Job/migrate}
+      - {upgrade: {chart: naive-v2, force: true}, only: 4}
+      - {expect: {helm: failed, text: cannot use server-side apply and force replace together, within: 1s}, only: 4}
+      - upgrade: {chart: naive-v2, force: true, clientSide: true}
+      - symptom: *selector
+      - expect: {helm: failed, text: 'failed to replace object: Job.batch "migrate" is invalid', within: 1s}
+      - never: {request: delete}
+
   - name: stable
     role: fix
     recommended: true

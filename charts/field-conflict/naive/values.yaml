@@ -1,0 +1,4 @@
+image: docker.io/library/busybox:1.37.0
+message: one
+team: web
+replicas: 1

@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: settings{{ .Values.suffix }}
+immutable: true
+data:
+  currency: {{ quote .Values.currency }}

@@ -1,0 +1,6 @@
+{{- if .Values.workerAccount }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: app
+{{- end }}

@@ -1,0 +1,1 @@
+workerAccount: true

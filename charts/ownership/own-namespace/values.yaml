@@ -1,0 +1,2 @@
+message: one
+renderNamespace: true

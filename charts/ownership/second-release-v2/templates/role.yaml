@@ -1,0 +1,6 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: ownership-reader-{{ .Release.Name }}
+rules:
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}

@@ -1,0 +1,228 @@
+# yaml-language-server: $schema=../../docs/scenario.schema.json
+formatVersion: 1
+name: field-conflict
+title: An autoscaler changes replicas, and the next upgrade conflicts with it or undoes it
+story: >-
+  A chart has a Deployment with replicas: 1, and an autoscaler that has raised it to 2. An upgrade changes one label.
+  Helm 4 fails with a conflict over .spec.replicas, and so does a rollback. Helm 3 reports success, and one of the two
+  pods is stopped.
+cause: >-
+  Two parties write one field. The API server records who last changed each field, and since the autoscaler acted that
+  is no longer Helm. Helm 4 uses server-side apply, which refuses to give another manager's field a different value.
+  Helm 3 sends a patch that puts every field of the chart back, whoever changed it.
+labels: [catalogue, upgrade]
+rules: [field-conflict]
+charts: ../../charts/field-conflict
+
+variants:
+  - name: naive
+    role: naive
+    summary: The Deployment states its replicas, and a HorizontalPodAutoscaler changes them
+    differs: {note: Helm 4 fails with a conflict. Helm 3 succeeds and undoes the scaling.}
+    steps:
+      - &install {install: {chart: naive}}
+      - &autoscaled {require: {event: SuccessfulRescale, of: HorizontalPodAutoscaler/app, text: "New size: 2"}}
+      - &two-pods {require: {read: present, of: Deployment/app, field: .status.replicas, equals: "2"}}
+      - upgrade: {set: &label {team: checkout}}
+      - &accepted {expect: {helm: succeeded, within: 1s}, only: 3}
+      # The autoscaler may put the count back before it can be read, so the proof is that it has to act again.
+      - {expect: &reset {state: Updated, of: Deployment/app, text: changed spec}, only: 3}
+      - symptom: &too-few
+          event: SuccessfulRescale
+          of: HorizontalPodAutoscaler/app
+          text: Current number of replicas below Spec.MinReplicas
+        only: 3
+      - symptom: &conflict
+          helm: failed
+          text: 'conflict with "kube-controller-manager" with subresource "scale" using apps/v1: .spec.replicas'
+          within: 1s
+        only: 4
+      # The upgrade is half done: only the object with the conflict is left as it was.
+      - {expect: {release: failed, text: revision 2}, only: 4}
+      - {expect: {read: present, of: Service/app, field: .metadata.labels.team, equals: checkout}, only: 4}
+      - {expect: {read: present, of: Deployment/app, field: .metadata.labels.team, equals: web}, only: 4}
+      - {rollback: {revision: 1}, only: 4}
+      - {expect: *conflict, only: 4}
+
+  - name: kubectl-scale
+    role: naive
+    summary: Someone runs kubectl scale, which makes kubectl the manager of the replicas that the chart states
+    differs: {note: Helm 4 fails with a conflict. Helm 3 succeeds and undoes the scaling.}
+    steps:
+      - install: {}
+      - scale: {of: Deployment/app, replicas: 2}
+      - upgrade: {}
+      - *accepted
+      - {symptom: {read: present, of: Deployment/app, field: .spec.replicas, equals: "1", within: 1s}, only: 3}
+      - symptom:
+          helm: failed
+          text: 'conflict with "kubectl" with subresource "scale"*: .spec.replicas'
+          within: 1s
+        only: 4
+      # The repair is to give the chart the same number.
+      - upgrade: {set: {replicas: 2}}
+      - &two {expect: {read: present, of: Deployment/app, field: .spec.replicas, equals: "2", within: 1s}}
+
+  - name: kubectl-patch
+    role: naive
+    summary: Someone patches a setting that the chart states, which makes kubectl-patch its manager
+    differs: {note: Helm 4 fails with a conflict. Helm 3 succeeds and undoes the patch.}
+    steps:
+      - install: {}
+      - patch: {of: ConfigMap/settings, with: '{"data": {"logLevel": "debug", "trace": "on"}}'}
+      - upgrade: {}
+      - *accepted
+      - {symptom: {read: present, of: ConfigMap/settings, field: .data.logLevel, equals: info, within: 1s}, only: 3}
+      - symptom: &patched {helm: failed, text: 'conflict with "kubectl-patch" using v1: .data.logLevel', within: 1s}
+        only: 4
+      # The repair is to put the value into the chart.
+      - upgrade: {set: {logLevel: debug}}
+      - expect: {read: present, of: ConfigMap/settings, field: .data.logLevel, equals: debug}
+      # Helm 4 now shares the field with kubectl-patch, so the next change of it has to be forced, once.
+      - {upgrade: {set: {logLevel: warn}}, only: 4}
+      - {expect: *patched, only: 4}
+      - {upgrade: {set: {logLevel: warn}, forceConflicts: true}, only: 4}
+      - upgrade: {set: {logLevel: error}}
+      # The key that the chart never stated has outlived all of this.
+      - expect: {read: present, of: ConfigMap/settings, field: .data, equals: '{"logLevel":"error","trace":"on"}'}
+
+  - name: to-recreate
+    role: naive
+    summary: A Deployment that named no strategy changes to Recreate, and the default rollingUpdate stays in the way
+    differs:
+      note: Helm 3's patch clears rollingUpdate. Helm 4's server-side apply removes only what Helm has stated before.
+      worksOn: 3
+    steps:
+      - install: {}
+      - &recreate {upgrade: {set: {strategy.type: Recreate}}}
+      - symptom: &forbidden
+          helm: failed
+          text: "spec.strategy.rollingUpdate: Forbidden: may not be specified when strategy `type` is 'Recreate'"
+          within: 1s
+        only: 4
+      - {upgrade: {set: {strategy.type: Recreate, nullRollingUpdate: true}}, only: 4}
+      - {expect: *forbidden, only: 4}
+      # The repair takes two upgrades. The first makes the fields Helm's, so that the second can remove them.
+      - upgrade:
+          set:
+            strategy.type: RollingUpdate
+            strategy.rollingUpdate.maxSurge: 25%
+            strategy.rollingUpdate.maxUnavailable: 25%
+        only: 4
+      - {<<: *recreate, only: 4}
+      - expect: {read: present, of: Deployment/app, field: .spec.strategy, equals: '{"type":"Recreate"}'}
+
+  - name: never-scaled
+    role: naive
+    summary: The chart drops replicas before the autoscaler has ever changed them, so the count returns to its default
+    steps:
+      - install: {chart: naive, set: {replicas: 2}}
+      - *two-pods
+      - upgrade: {chart: no-replicas}
+      - expect: *reset
+      - symptom: *too-few
+
+  - name: force-conflicts
+    role: attempt
+    summary: With --force-conflicts the upgrade succeeds by undoing the scaling, and the next one conflicts again
+    helm: 4
+    steps:
+      - *install
+      - *autoscaled
+      - *two-pods
+      - upgrade: {chart: naive, set: *label, forceConflicts: true}
+      - expect: *reset
+      - symptom: *too-few
+      - &restored {expect: {read: present, of: Deployment/app, field: .spec.replicas, equals: "2"}}
+      - upgrade: {chart: naive, set: *label}
+      - symptom: *conflict
+
+  - name: force
+    role: attempt
+    summary: With --force the whole Deployment is replaced, and its replicas with it
+    differs: {note: "Helm 4 calls the flag --force-replace, and refuses it unless --server-side=false is given too."}
+    steps:
+      - *install
+      - *autoscaled
+      # A replacement is refused if a controller writes a status meanwhile, so both objects must have come to rest.
+      - {require: {read: ready, of: Deployment/app, field: .status.readyReplicas, equals: "2"}}
+      - require: {state: NotScalingActive, of: HorizontalPodAutoscaler/app}
+      - {upgrade: {chart: naive, set: *label, force: true}, only: 4}
+      - {expect: {helm: failed, text: cannot use server-side apply and force replace together, within: 1s}, only: 4}
+      - upgrade: {chart: naive, set: *label, force: true, clientSide: true}
+      - expect: *reset
+      - symptom: *too-few
+
+  - name: atomic
+    role: attempt
+    summary: With --atomic the rollback meets the same conflict as the upgrade
+    differs:
+      note: >-
+        Helm 4 calls the flag --rollback-on-failure, and its rollback fails too. Helm 3 undoes the scaling, and sees no
+        failure to roll back.
+    steps:
+      - *install
+      - *autoscaled
+      - *two-pods
+      - upgrade: {chart: naive, set: *label, atomic: true}
+      - *accepted
+      - {expect: *reset, only: 3}
+      - {symptom: *too-few, only: 3}
+      - symptom:
+          helm: failed
+          text: an error occurred while rolling back the release*.spec.replicas*.spec.replicas
+          within: 1s
+        only: 4
+      - {expect: {release: failed, text: 'revision 3, Rollback "demo" failed'}, only: 4}
+
+  - name: no-replicas
+    role: fix
+    recommended: true
+    summary: The Deployment leaves replicas out, so the autoscaler alone writes them
+    tradeoff: >-
+      A new install starts with one pod, until the autoscaler acts. The upgrade that drops the field can take the count
+      to 1 once, so make it at a quiet time. A rollback to a revision that states replicas brings the pitfall back.
+    differs:
+      note: When a scaled release drops the field, Helm 3 resets the count to 1 and Helm 4 leaves it as it is.
+    steps:
+      - install: {}
+      - *autoscaled
+      - *two-pods
+      - upgrade: {set: *label}
+      - *two
+      - &labelled {expect: {read: ready, of: Deployment/app, field: .metadata.labels.team, equals: checkout}}
+      - &left-alone {never: *too-few}
+      - never: &pod-stopped {state: Deleting, of: Deployment/app}
+    stages:
+      from-naive:
+        cost: >-
+          Under Helm 3, the upgrade that drops replicas takes the Deployment to one pod until the autoscaler next acts.
+          Helm 4 keeps the count, provided that the autoscaler has changed it.
+        steps:
+          - *install
+          - *autoscaled
+          - *two-pods
+          - {upgrade: {chart: naive, set: *label}, only: 4}
+          - {expect: *conflict, only: 4}
+          - upgrade: {set: *label}
+        expect:
+          - {expect: *reset, only: 3}
+          - {symptom: *too-few, only: 3}
+          - {<<: *two, only: 4}
+          - *restored
+          - *labelled
+          - {never: *too-few, only: 4}
+          - {never: *pod-stopped, only: 4}
+
+life:
+  change: {message: two}
+  changed:
+    - *two
+    - expect: {log: serving two, of: Deployment/app}
+    - *left-alone
+  original:
+    - *two
+    - expect: {log: serving one, of: Deployment/app}
+    - *left-alone
+  working:
+    - expect: {read: ready, of: Deployment/app, field: .status.readyReplicas, equals: "2"}
