@@ -74,6 +74,9 @@ func (h Host) Create(ctx context.Context, o Options) (*Cluster, error) {
 
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("%w (%s)", err, patience.Advice)
+	} else if err != nil && strings.Contains(err.Error(), "could not find a log line") {
+		err = fmt.Errorf("a node did not boot within kind's own limit of 30 s, which no flag raises; "+
+			"try again when the host is less busy: %w", err)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("create the cluster: %w", err), c.Delete())

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"context"
+	"net/http"
 	"testing"
 	"time"
 
@@ -74,4 +75,17 @@ func TestATemplateKeepsHooksApart(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(kube.Decode(rendered.Manifests)).To(ConsistOf(HaveField("GetKind()", "Secret")))
 	g.Expect(kube.Decode(rendered.Hooks)).To(ConsistOf(HaveField("GetKind()", "Job")))
+}
+
+func TestAnAtomicUpgradeThatFailsIsRolledBack(t *testing.T) {
+	for _, major := range []int{3, 4} {
+		g, server := NewWithT(t), apitest.Start(t)
+		r := request(t, server, major)
+		r.Verb, r.Chart = release.Upgrade, apitest.Chart(apitest.Manifest("Secret/old"))
+		g.Expect(Run(t.Context(), r)).To(Succeed())
+
+		server.Refuse("P* */services*", http.StatusForbidden)
+		r.Atomic, r.Chart = true, apitest.Chart(apitest.Manifest("Secret/old"), apitest.Manifest("Service/refused"))
+		g.Expect(Run(t.Context(), r)).To(MatchError(ContainSubstring("has been rolled back")), "Helm %d", major)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helm-shoal/shoal/harness/internal/host/cluster"
 	"github.com/helm-shoal/shoal/harness/internal/host/enginetest"
@@ -131,4 +132,21 @@ func TestOptionsThatCannotWorkAreBadInput(t *testing.T) {
 		_, err := o.Resolve()
 		NewWithT(t).Expect(err).To(And(MatchError(ContainSubstring(want)), WithTransform(exit.Code, Equal(exit.BadInput))))
 	}
+}
+
+func TestACaseOfTwoNodesGetsTheMainOneAndOneWorker(t *testing.T) {
+	g, server := NewWithT(t), apitest.Start(t)
+	for _, worker := range []string{"Node/worker", "Node/worker2"} {
+		server.Put(apitest.Manifest(worker, "spec: {taints: [key: "+cluster.WorkerTaint+"]}"))
+	}
+	setup, _ := onKind(t, server)
+	l, err := setup.Open(t.Context(), Needs{})
+	g.Expect(err).NotTo(HaveOccurred())
+	defer l.Close(t.Context(), false)
+	g.Expect(l.Spread(4)).To(BeNil())
+
+	annotations, err := l.confine(t.Context(), l.Spread(2))
+	g.Expect(err).NotTo(HaveOccurred())
+	selector := annotations["scheduler.alpha.kubernetes.io/node-selector"]
+	g.Expect(l.Client.List(t.Context(), "Node", "", metav1.ListOptions{LabelSelector: selector})).To(HaveLen(2))
 }

@@ -199,3 +199,15 @@ func TestAFailureBesideARestartedControllerIsAnError(t *testing.T) {
 	b.Expect(b.run(control(install, "expect: {event: Started, within: 1ms}"))).
 		To(ConsistOf("install error: pod shoal-git/git stopped or restarted during the case"))
 }
+
+func TestACaseIsSkippedWhereItCannotHaveItsNodes(t *testing.T) {
+	b := newBench(t)
+	b.Expect(b.run(control(install, runs) + "\nnodes: 2\n")).To(ConsistOf(HavePrefix("install skipped: it needs exactly 2 nodes")))
+}
+
+func TestAPatchReachesItsObjectAndARefusedOneIsAnError(t *testing.T) {
+	b := newBench(t)
+	b.Expect(b.run(control(install, "patch: {of: Service/app, with: 'spec: {externalName: two}'}",
+		"expect: {state: Updated, of: Service/app}", "test: {}", "scale: {of: Deployment/none, replicas: 1}"))).
+		To(ConsistOf(HavePrefix("install error: could not kubectl scale Deployment/none")))
+}

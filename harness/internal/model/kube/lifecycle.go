@@ -30,6 +30,7 @@ var outsideClient = map[string]Lifetime{
 	"apiregistration.k8s.io/v1":      {Removed: math.MaxInt},
 	"apiextensions.k8s.io/v1beta1":   {Removed: 22, Replacement: "apiextensions.k8s.io/v1"},
 	"apiregistration.k8s.io/v1beta1": {Removed: 22, Replacement: "apiregistration.k8s.io/v1"},
+	"batch/v2alpha1":                 {Removed: 21, Replacement: "batch/v1"},
 	"autoscaling/v2beta1":            {Removed: 25, Replacement: "autoscaling/v2"},
 	"autoscaling/v2beta2":            {Removed: 26, Replacement: "autoscaling/v2"},
 	"PodSecurityPolicy":              {Removed: 25},
@@ -64,7 +65,12 @@ const firstWithBetasOff = 24
 func ServedAPIs(minor int) []string {
 	kinds := slices.AppendSeq([]schema.GroupVersionKind{
 		{Group: "apiextensions.k8s.io", Version: "v1", Kind: CRD},
+		{Group: "apiextensions.k8s.io", Version: "v1beta1", Kind: CRD},
 		{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"},
+		{Group: "apiregistration.k8s.io", Version: "v1beta1", Kind: "APIService"},
+		{Group: "autoscaling", Version: "v2beta1", Kind: "HorizontalPodAutoscaler"},
+		{Group: "autoscaling", Version: "v2beta2", Kind: "HorizontalPodAutoscaler"},
+		{Group: "policy", Version: "v1beta1", Kind: "PodSecurityPolicy"},
 	}, maps.Keys(scheme.Scheme.AllKnownTypes()))
 
 	apis := sets.New[string]()

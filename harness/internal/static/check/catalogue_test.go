@@ -1,19 +1,23 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/model/results"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/static/deployer"
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
 	"github.com/helm-shoal/shoal/harness/internal/static/rule"
 )
@@ -23,16 +27,28 @@ func sourceOf(s *scenario.Scenario, source *scenario.Source) (*render.Source, ch
 	return &render.Source{Files: chart}, values
 }
 
-// requestFor checks the chart of a step, from the chart that its release had before, if any.
-func requestFor(s *scenario.Scenario, steps []scenario.Step, i int, majors ...int) Request {
+// requestFor checks the chart of a step, from the chart that its release had before, if any. The cluster has what the
+// earlier steps have applied from files.
+func requestFor(g Gomega, s scenario.Selected, steps []scenario.Step, i int, majors ...int) Request {
 	source := steps[i].Source()
-	r := Request{Deployers: Helms(majors...), Cluster: capacity.WithCPU(int64(s.FreeCPU)), Request: render.Request{Release: source.Release, Namespace: "default"}}
-	r.Chart, r.Values = sourceOf(s, source)
+	r := Request{Deployers: Helms(majors...), Nodes: s.Nodes()}
+	r.Release, r.Namespace = source.Release, "default"
+	if steps[i].Commit != nil {
+		r.Deployers = []deployer.Deployer{deployer.Flux()}
+	}
+	r.Chart, r.Values = sourceOf(s.Scenario, source)
 	for _, earlier := range steps[:i] {
 		if earlier.Source() != nil && earlier.Source().Release == source.Release && steps[i].Install == nil {
-			r.Previous, r.PreviousValues = sourceOf(s, earlier.Source())
+			r.Previous, r.PreviousValues = sourceOf(s.Scenario, earlier.Source())
+		}
+		if earlier.Apply != nil && earlier.Apply.File != "" && !earlier.Forcing {
+			objects, err := kube.DecodeStream(s.Scenario.Files[earlier.Apply.File])
+			g.Expect(err).NotTo(HaveOccurred())
+			r.Existing.Objects = append(r.Existing.Objects, objects...)
 		}
 	}
+	g.Expect(r.Offer(nil)).To(Succeed())
+	r.Cluster = cmp.Or(capacity.WithCPU(int64(s.Scenario.FreeCPU)), r.Cluster)
 	return r
 }
 
@@ -48,17 +64,17 @@ func TestEveryRuleIsBackedByItsScenario(t *testing.T) {
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(s.Rules).To(ContainElement(r.Name))
 
-			broken := s.First(scenario.Naive)
-			if r.Name == "synced-secret-never-mounted" { // this scenario's naive chart shows another pitfall, and has no class
-				broken = &s.Variants[slices.Index(s.VariantNames(), "env-without-mount")]
-			}
-			found := ""
-			for i, step := range broken.Steps {
-				if step.Source() != nil {
-					found += " " + outline(t, requestFor(s, broken.Steps, i, 3, 4))
+			for _, v := range s.Variants {
+				for i, step := range v.Steps {
+					if v.Role.MustFail() && step.Source() != nil {
+						request := requestFor(g, scenario.Selected{Scenario: s, Variant: &v}, v.Steps, i, 3, 4)
+						if strings.Contains(outline(t, request), string(r.Name)+":") {
+							return
+						}
+					}
 				}
 			}
-			g.Expect(found).To(ContainSubstring(" %s:", r.Name))
+			t.Error("the rule finds nothing in any variant that must fail")
 		})
 	}
 }
@@ -74,7 +90,7 @@ func TestNoRecommendedFixGetsAWarning(t *testing.T) {
 			g.Expect(fix.Releases(4)).NotTo(BeEmpty())
 			for _, last := range fix.Releases(4) {
 				i := slices.IndexFunc(fix.Steps, func(step scenario.Step) bool { return step.Source() == last.Source() })
-				g.Expect(outline(t, requestFor(s, fix.Steps, i, 3, 4))).NotTo(MatchRegexp(":(warning|error)"), last.String())
+				g.Expect(outline(t, requestFor(g, scenario.Selected{Scenario: s, Variant: fix}, fix.Steps, i, 3, 4))).NotTo(MatchRegexp(":(warning|error)"), last.String())
 			}
 		})
 	}
@@ -118,7 +134,9 @@ type comparer struct {
 func (c *comparer) order(source *scenario.Source, major int) Order {
 	key := fmt.Sprint(*source, major)
 	if _, known := c.orders[key]; !known {
-		a, err := Plan(c.t.Context(), requestFor(c.s, []scenario.Step{{Install: &scenario.Operation{Source: *source}}}, 0, major))
+		r := Request{Deployers: Helms(major), Request: render.Request{Release: source.Release, Namespace: "default"}}
+		r.Chart, r.Values = sourceOf(c.s, source)
+		a, err := Plan(c.t.Context(), r)
 		NewWithT(c.t).Expect(err).NotTo(HaveOccurred())
 		c.orders[key], err = OrderOf(a.Inputs[0], nil)
 		NewWithT(c.t).Expect(err).NotTo(HaveOccurred())

@@ -91,7 +91,8 @@ func (r Request) input(decoder *plan.Decoder, d deployer.Deployer) (in rule.Inpu
 	}
 	result := decoder.Result
 	in = rule.Input{
-		Deployer: d, Chart: result.Name, Install: build(result.Install), OversizeRecord: result.OversizeRecord,
+		Deployer: d, Chart: result.Name, Install: build(result.Install),
+		OversizeRecord: result.OversizeRecord, LookedUp: result.LookedUp,
 		KubeVersion: r.KubeVersion, APIVersions: r.APIVersions, Cluster: r.Cluster, Nodes: r.Nodes,
 	}
 	in.Upgrade = in.Install

@@ -31,8 +31,8 @@ type Traits struct {
 	TakesOwnership bool
 	// StrictYAML says that it refuses a mapping with a key twice.
 	StrictYAML bool
-	// MissesExpiredJobs says that its wait for a Job fails if the Job has finished and is gone.
-	MissesExpiredJobs bool
+	// PollsJobs says that it asks about a Job at intervals, and so can miss the moment at which it has finished.
+	PollsJobs bool
 	// Lookup says that a template's lookup sees the cluster.
 	Lookup bool
 }

@@ -19,7 +19,7 @@ type helm struct {
 }
 
 func helm3() helm {
-	return helm{Traits{Name: "Helm 3", Major: 3, MissesExpiredJobs: true, Lookup: true}, sort3}
+	return helm{Traits{Name: "Helm 3", Major: 3, PollsJobs: true, Lookup: true}, sort3}
 }
 
 func helm4() helm {

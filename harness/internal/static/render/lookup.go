@@ -75,6 +75,7 @@ func (s shelf) holds(o *kube.Object) bool {
 func (s shelf) Get(_ context.Context, name string, _ metav1.GetOptions, _ ...string) (*kube.Object, error) {
 	for _, o := range s.offline.byKind[s.kind] {
 		if o.GetName() == name && s.holds(o) {
+			s.offline.result.LookedUp = append(s.offline.result.LookedUp, kube.Name(o))
 			return o.DeepCopy(), nil
 		}
 	}

@@ -66,6 +66,8 @@ type Result struct {
 
 	// RepeatedKeys has, by its place in Contents, a key that a mapping of a chart's document has twice.
 	RepeatedKeys map[int]string
+	// LookedUp lists, as Kind/name, the chart's own objects that its templates have found with lookup.
+	LookedUp []string
 	// OversizeRecord is the size of Helm's record of the install, if that is more than a Secret holds, or 0.
 	OversizeRecord int
 	// ValuesDiffer says that the other major of Helm would read other values from the same files.

@@ -62,6 +62,7 @@ func findShortage(p *pass) {
 	if p.overQuota(workloads, t) {
 		return
 	}
+	p.passingOverQuota(workloads, t)
 	free := slices.Clone(t.free)
 	for _, w := range workloads {
 		if place(free, w) == 0 {

@@ -1,7 +1,6 @@
 package rule
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"regexp"
@@ -28,77 +27,6 @@ func content(o *plan.Object) map[string]string {
 		}
 	}
 	return values
-}
-
-// randomKeys lists the keys of a Secret whose values differ between two renderings of the same upgrade.
-func (p *pass) randomKeys(secret *plan.Object) []string {
-	if p.Again == nil || secret.Kind != "Secret" {
-		return nil
-	}
-	twins := where(p.Again.Find(secret.ID), func(o *plan.Object) bool { return o.Ordinary() == secret.Ordinary() })
-	if len(twins) == 0 {
-		return nil
-	}
-	first, second := content(secret), content(twins[0])
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(first)), func(key string) bool {
-		return first[key] == second[key] || bcrypt.MatchString(first[key]) // a new salt leaves the password as it was
-	})
-}
-
-var bcrypt = regexp.MustCompile(`\$2[aby]\$\d\d\$`)
-
-var regeneratedSecret = Rule{
-	Name:     finding.RegeneratedSecret,
-	Scenario: "regenerated-secret",
-	Summary:  "A Secret gets a new random value on every upgrade",
-	Remedy: "Reuse the stored value with lookup, which finds nothing under `helm template` or Argo CD; or take the name of an existing " +
-		"Secret as a value, which someone then has to create.",
-	find: func(p *pass) {
-		for _, secret := range ofKind(p.Upgrade.All(), "Secret") {
-			// A hook that is deleted once it has run is meant to be new each time.
-			if secret.Hook != nil && (!secret.Runs("pre-upgrade", "post-upgrade") || !secret.Lingers()) {
-				continue
-			}
-			keys := p.randomKeys(secret)
-			if len(keys) == 0 || p.rollsWith(secret) {
-				continue
-			}
-			hit := p.hit(finding.Warning, secret, "Every upgrade gives %s a new value for %s, and no lookup keeps the old "+
-				"one. Whatever stored or trusted the old value stops working, often at a later restart.",
-				secret, plain.SeriesOf(keys))
-			if trusting := p.trusting(secret); len(trusting) > 0 {
-				hit.Remedy = fmt.Sprintf("Reuse the stored certificate with lookup, and take the caBundle of %s from that "+
-					"same lookup. To keep one of the two while the other changes makes every call fail. Or have a "+
-					"certificate controller fill in both.", plain.Series(trusting))
-			}
-		}
-	},
-}
-
-// rollsWith reports whether a new value of the Secret reaches all that use it at once, and none has a volume in which
-// the old one could last.
-func (p *pass) rollsWith(secret *plan.Object) bool {
-	users := where(p.Upgrade.Ordinary, func(o *plan.Object) bool {
-		return longLived(o) && slices.ContainsFunc(o.Needs, func(n plan.Need) bool { return n.ID == secret.ID })
-	})
-	return len(users) > 0 && !slices.ContainsFunc(users, func(o *plan.Object) bool {
-		again := p.Again.FindOrdinary(o.ID)
-		stores := len(claimTemplates(o)) > 0 ||
-			slices.ContainsFunc(o.Needs, func(n plan.Need) bool { return n.Use == plan.AsClaim })
-		return stores || again == nil || reflect.DeepEqual(again.PodTemplate(), o.PodTemplate())
-	})
-}
-
-// trusting lists the objects whose caBundle is drawn anew along with a Secret that holds a certificate.
-func (p *pass) trusting(secret *plan.Object) []*plan.Object {
-	if !strings.Contains(fmt.Sprint(content(secret)), "BEGIN CERTIFICATE") {
-		return nil
-	}
-	bearers := ofKind(p.Upgrade.All(), "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration", "APIService", kube.CRD)
-	return where(bearers, func(o *plan.Object) bool {
-		again := first(p.Again.Find(o.ID))
-		return again != nil && !reflect.DeepEqual(again.Fields, o.Fields)
-	})
 }
 
 var staleConfig = Rule{

@@ -28,17 +28,22 @@ var fieldConflict = Rule{
 		traits := p.Deployer.Traits()
 		scalers := autoscalers(slices.Concat(p.Existing.Objects, p.Upgrade.Ordinary))
 		for _, o := range p.Upgrade.Ordinary {
+			conflicts := traits.ServerSideApply && !traits.ForcesConflicts
 			if scaler := scalers[o.ID]; scaler != nil && rescales(scaler, o) {
 				hit := p.hit(finding.Warning, o, "%s states its replicas, which %s changes. Once it has, an upgrade undoes the "+
 					"scaling, or under Helm 4 fails with a conflict.", o, scaler)
 				hit.Others = []*plan.Object{scaler}
-			} else if traits.ServerSideApply && !traits.ForcesConflicts {
+			} else if conflicts && o.Fields["aggregationRule"] != nil && o.Fields["rules"] != nil {
+				hit := p.hit(finding.Warning, o, "%s states its rules, which Kubernetes fills in by its aggregationRule. Once "+
+					"it has, an upgrade fails with a conflict.", o)
+				hit.Operation, hit.Refusal, hit.Remedy = deployer.Upgrade, o.Name+"*conflict", "Leave the key rules out."
+			} else if conflicts {
 				p.takenFields(o)
 			}
 			if traits.ServerSideApply && o.Kind == "Deployment" && recreates(o) && p.keepsRollingUpdate(o.ID) {
 				hit := p.hit(finding.Error, o, "%s changes to Recreate. The API server had filled in its rollingUpdate, which "+
 					"server-side apply leaves there, so the upgrade is refused.", o)
-				hit.Operation, hit.Refusal = deployer.Upgrade, "may not be specified when strategy"
+				hit.Operation, hit.Refusal = deployer.Upgrade, o.Name+"*may not be specified when strategy"
 				hit.Remedy = "Stay with RollingUpdate, with maxSurge: 0 and maxUnavailable: 1, which also stops an old pod " +
 					"first. " + switchToRecreate
 			}

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
@@ -21,6 +22,13 @@ func contradiction(o *plan.Object) string {
 		return ""
 	case o.Kind == "Service":
 		return inService(kube.Map(o.Fields, "spec"))
+	case o.Kind == "ConfigMap" || o.Kind == "Secret":
+		return inData(o)
+	case o.Kind == "PodDisruptionBudget":
+		if given := kube.Map(o.Fields, "spec"); given["minAvailable"] != nil && given["maxUnavailable"] != nil {
+			return "it has both minAvailable and maxUnavailable"
+		}
+		return ""
 	case o.PodTemplate() == nil:
 		return ""
 	}
@@ -29,6 +37,15 @@ func contradiction(o *plan.Object) string {
 		wrong = cmp.Or(wrong, inContainer(o, container))
 	}
 	return wrong
+}
+
+func inData(o *plan.Object) string {
+	for _, key := range slices.Sorted(maps.Keys(content(o))) {
+		if len(validation.IsConfigMapKey(key)) > 0 {
+			return fmt.Sprintf("the key %q may hold only letters, digits, '-', '_' and '.'", key)
+		}
+	}
+	return ""
 }
 
 func inStrategy(o *plan.Object) string {
@@ -60,6 +77,9 @@ func inPod(o *plan.Object) string {
 	if name := repeated(o.Containers(), func(c corev1.Container) string { return c.Name }); name != "" {
 		return "it has two containers named " + name
 	}
+	if name := repeated(o.Pod.Volumes, func(v corev1.Volume) string { return v.Name }); name != "" {
+		return "it has two volumes named " + name
+	}
 	return ""
 }
 
@@ -72,12 +92,21 @@ func inContainer(o *plan.Object, c corev1.Container) string {
 		volumes.Insert(kube.Text(claim, "metadata", "name"))
 	}
 	for _, mount := range c.VolumeMounts {
-		// A bare pod is validated after admission, which may add the volume. A StatefulSet's mounts are not validated.
-		if !volumes.Has(mount.Name) && o.Kind != "Pod" && o.Kind != "StatefulSet" {
+		// A bare pod is validated after admission, which may add the volume.
+		if !volumes.Has(mount.Name) && o.Kind != "Pod" {
 			return fmt.Sprintf("the container %s mounts the volume %s, which the pod does not have", c.Name, mount.Name)
 		}
 	}
+	if path := repeated(c.VolumeMounts, func(m corev1.VolumeMount) string { return m.MountPath }); path != "" {
+		return fmt.Sprintf("the container %s has two mounts at %s", c.Name, path)
+	}
+	if slices.ContainsFunc(c.Ports, func(port corev1.ContainerPort) bool { return port.ContainerPort == 0 }) {
+		return fmt.Sprintf("a port of the container %s has no containerPort", c.Name)
+	}
 	for _, variable := range c.Env {
+		if variable.Name == "" {
+			return fmt.Sprintf("a variable of the container %s has no name", c.Name)
+		}
 		if variable.Value != "" && variable.ValueFrom != nil {
 			return fmt.Sprintf("the variable %s has both a value and a valueFrom", variable.Name)
 		}
@@ -113,12 +142,20 @@ func inService(fields map[string]any) string {
 		if len(ports) > 1 && kube.Text(port, "name") == "" {
 			return "it has several ports, and one has no name"
 		}
+		if name := kube.Text(port, "targetPort"); name != "" && len(validation.IsValidPortName(name)) > 0 {
+			return fmt.Sprintf("its targetPort %q is a string, and no valid name of a port", name)
+		}
 		if number, _ := port["nodePort"].(int64); number > 0 && cmp.Or(kube.Text(fields, "type"), "ClusterIP") == "ClusterIP" {
 			return "it has a nodePort, and its type is ClusterIP"
 		}
 	}
 	if name := repeated(ports, func(port map[string]any) string { return kube.Text(port, "name") }); name != "" {
 		return "it has two ports named " + name
+	}
+	if port := repeated(ports, func(port map[string]any) string {
+		return fmt.Sprint(port["port"], "/", cmp.Or(kube.Text(port, "protocol"), "TCP"))
+	}); port != "" {
+		return "it has the port " + port + " twice"
 	}
 	return ""
 }

@@ -30,9 +30,12 @@ var crdWithResource = Rule{
 	Name:     finding.CRDWithResource,
 	Scenario: "crd-with-resource",
 	Summary:  "A custom resource is in the same release as its templated CRD",
-	Remedy:   "Install the CRD in an earlier release, at the cost of a second release; or move it to crds/, where Helm never upgrades it.",
+	Remedy: "Install the CRD in an earlier release, at the cost of a second release; or move it to crds/, where Helm " +
+		"never upgrades it. Where the release is installed, first annotate the live CRD with " +
+		"helm.sh/resource-policy=keep, or that upgrade deletes it and every object of its kind.",
 	find: func(p *pass) {
-		early, templated := definitions(p.Install.CRDs), definitions(slices.Concat(p.Install.Ordinary, p.Install.Hooks))
+		early := definitions(slices.Concat(p.Existing.Objects, p.Install.CRDs))
+		templated := definitions(slices.Concat(p.Install.Ordinary, p.Install.Hooks))
 		for _, o := range slices.Concat(p.Install.Ordinary, p.Install.Hooks) {
 			crd := templated[kindOf(o)]
 			// Helm maps all ordinary objects to their kinds before it sends anything, but each hook only when its turn comes.

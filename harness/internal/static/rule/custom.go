@@ -1,7 +1,9 @@
 package rule
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,7 +30,7 @@ func validateCustom(o, crd *plan.Object) (unknown []string, err error) {
 	}
 	var openAPI spec.Schema
 	data, err := json.Marshal(kube.Map(versions[i], "schema", "openAPIV3Schema"))
-	if err != nil || json.Unmarshal(data, &openAPI) != nil {
+	if err != nil || bytes.Contains(data, []byte(`"$ref":"`)) || json.Unmarshal(data, &openAPI) != nil {
 		return nil, nil // it is the CRD that the API server refuses
 	}
 
@@ -39,7 +41,10 @@ func validateCustom(o, crd *plan.Object) (unknown []string, err error) {
 	if len(problems) == 0 {
 		return unknown, nil
 	}
-	return nil, slices.MinFunc(problems, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	problem := slices.MinFunc(problems, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+	// What follows may be the value, which may be a secret.
+	constraint, _, _ := strings.Cut(problem.Error(), `: "`)
+	return nil, errors.New(strings.Replace(constraint, " in body", "", 1))
 }
 
 // settle does what the API server does before it validates: it drops nulls and fills in defaults. It returns the paths
@@ -54,9 +59,9 @@ func settle(value any, s *spec.Schema, path string, isResource bool) (unknown []
 	if !isMap {
 		return unknown
 	}
-	maps.DeleteFunc(fields, func(_ string, field any) bool { return field == nil })
+	maps.DeleteFunc(fields, func(key string, field any) bool { return field == nil && !s.Properties[key].Nullable })
 	for key, property := range s.Properties {
-		if fields[key] == nil && property.Default != nil {
+		if _, given := fields[key]; !given && property.Default != nil {
 			fields[key] = runtime.DeepCopyJSONValue(property.Default)
 		}
 	}

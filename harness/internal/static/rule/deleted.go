@@ -29,6 +29,13 @@ var deletedOnUpgrade = Rule{
 		"upgrade and of an object that Helm no longer removes. Or give the hook another name.",
 	find: func(p *pass) {
 		var gone []*plan.Object
+		successors := groupBy(where(ofKind(p.Upgrade.Ordinary, "StatefulSet"), func(o *plan.Object) bool {
+			return p.Previous.FindOrdinary(o.ID) == nil && len(claimTemplates(o)) > 0
+		}), storageOf)
+		waiting := map[string][]*plan.Object{}
+		for _, alike := range successors {
+			waiting[storageOf(alike[0])] = alike
+		}
 		for _, old := range p.Upgrade.Drops(p.Previous) {
 			if live := p.Existing.Find(old.ID); old.Awaited() || live != nil && live.KeptOnUpgrade() {
 				continue
@@ -38,7 +45,9 @@ var deletedOnUpgrade = Rule{
 			} else if losses[old.Kind] != "" || now != nil {
 				gone = append(gone, cmp.Or(now, old))
 			} else if len(claimTemplates(old)) > 0 {
-				p.dropsStatefulSet(old)
+				alike := waiting[storageOf(old)]
+				p.dropsStatefulSet(old, first(alike))
+				waiting[storageOf(old)] = alike[min(1, len(alike)):]
 			}
 		}
 		for _, alike := range groupBy(gone, func(o *plan.Object) string { return fmt.Sprint(o.Kind, o.InCRDs) }) {
@@ -73,18 +82,27 @@ func claimTemplates(o *plan.Object) []map[string]any {
 	return kube.Maps(o.Fields, "spec", "volumeClaimTemplates")
 }
 
-// dropsStatefulSet judges one with claims of its own, which are named after it.
-func (p *pass) dropsStatefulSet(old *plan.Object) {
+// storageOf is the same for two StatefulSets that seem to be one under two names: they mount a claim at the same place.
+func storageOf(set *plan.Object) string {
+	for _, container := range set.Pod.Containers {
+		for _, mount := range container.VolumeMounts {
+			if mount.Name == kube.Text(claimTemplates(set)[0], "metadata", "name") {
+				return mount.MountPath
+			}
+		}
+	}
+	return ""
+}
+
+// dropsStatefulSet judges one with claims of its own, which are named after it. successor may be nil.
+func (p *pass) dropsStatefulSet(old, successor *plan.Object) {
 	const remedy = "Keep the old name, with fullnameOverride if the chart has that. Otherwise, before the upgrade, stop " +
 		"the pods and bind each volume to a claim of the new name, or restore a backup afterwards."
 	deletesClaims := kube.Text(old.Fields, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"
-	successors := where(ofKind(p.Upgrade.Ordinary, "StatefulSet"), func(o *plan.Object) bool {
-		return p.Previous.FindOrdinary(o.ID) == nil && len(claimTemplates(o)) > 0
-	})
 	switch {
-	case len(successors) > 0:
-		hit := p.hit(finding.Error, successors[0], "%s takes the place of %s. Claims are named after their StatefulSet, so "+
-			"it comes up with empty volumes, and Helm reports success.", successors[0], old)
+	case successor != nil:
+		hit := p.hit(finding.Error, successor, "%s takes the place of %s. Claims are named after their StatefulSet, so "+
+			"it comes up with empty volumes, and Helm reports success.", successor, old)
 		hit.Others, hit.Remedy = []*plan.Object{old}, remedy
 	case deletesClaims:
 		p.hit(finding.Error, old, "%s is no longer in the chart. The upgrade deletes it and, by its retention policy, its "+

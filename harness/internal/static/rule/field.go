@@ -12,6 +12,7 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
@@ -31,7 +32,7 @@ var invalidField = Rule{
 			if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 				p.refuseType(o, mismatch)
 			} else if err != nil {
-				p.refuse(o, "", "%s is refused: %v.", o, err)
+				p.refuse(o, "", "%s is refused: %v.", o, err).Refusal = o.Kind // not every such error has its name
 			} else if wrong := contradiction(o); wrong != "" {
 				p.refuse(o, "is invalid", "%s is refused: %s.", o, wrong)
 			} else if len(unknown) > 0 && p.Deployer.Traits().ServerSideApply {
@@ -48,6 +49,7 @@ func (p *pass) refuseType(o *plan.Object, mismatch *json.UnmarshalTypeError) {
 	found, _, _ := strings.Cut(mismatch.Value, " ") // the rest is the value, which may be a secret
 	hit := p.refuse(o, "", "%s is refused: %s takes %s, and is given %s.",
 		o, mismatch.Field, describeGoType(mismatch.Type), jsonSorts[found])
+	hit.Refusal = strings.ReplaceAll(mismatch.Field, ".", "*") // the majors write the path in different ways
 	if mismatch.Type.Kind() == reflect.String {
 		hit.Remedy = "Print the value through quote. Without that, YAML reads 14 as a number and yes as true, even " +
 			"where the values file has a string."
@@ -74,11 +76,11 @@ func describeGoType(t reflect.Type) string {
 }
 
 // decodeStrictly reads the object as the API server does, and lists its unknown fields. Of a kind that has no Go type
-// here, it reads the metadata alone.
+// here it reads the metadata alone, and so too of a CRD, which is large and seldom written by hand.
 func decodeStrictly(o *plan.Object) (unknown []string, err error) {
 	fields := o.Fields
 	object, err := scheme.Scheme.New(o.Manifest().GroupVersionKind())
-	if err != nil {
+	if err != nil || o.Kind == kube.CRD {
 		fields, object = map[string]any{"metadata": fields["metadata"]}, &metav1.PartialObjectMetadata{}
 	}
 	data, err := json.Marshal(fields)

@@ -45,7 +45,8 @@ func (p *pass) checkHook(release *plan.Release, hook *plan.Object, event string)
 		return p.checkHookSetting(release, hook, event) || p.checkHookOrder(release, hook, event)
 	}
 	when := "has not created yet"
-	if other := missing[0]; event == "post-delete" || other.Hook != nil && !other.Runs(event) && !other.Lingers() && event != "pre-install" {
+	other := missing[0]
+	if !other.Runs(event) && (event == "post-delete" || other.Hook != nil && !other.Lingers() && event != "pre-install") {
 		when = "has already deleted"
 	}
 	severity, consequence := finding.Error, "Its pod cannot start, and the operation fails at its timeout."
@@ -54,6 +55,9 @@ func (p *pass) checkHook(release *plan.Release, hook *plan.Object, event string)
 	}
 	hit := p.hit(severity, hook, "The %s hook %s needs %s, which Helm %s at that point. %s", event, hook, plain.Series(missing), when, consequence)
 	hit.Others, hit.Need, hit.Event = missing, first, event
+	if !slices.ContainsFunc(missing, func(o *plan.Object) bool { return !o.Runs(event) }) {
+		hit.Remedy = lighterThan(hook, missing)
+	}
 	return true
 }
 
@@ -141,10 +145,14 @@ func (p *pass) checkHookOrder(release *plan.Release, hook *plan.Object, event st
 				hit := p.hit(finding.Warning, hook, "The %s hook %s needs %s, which has the same weight and comes first only "+
 					"by its name. In a release named %s it comes too late, and the operation fails.", event, hook, supplier, name)
 				hit.Others, hit.Need, hit.Event, hit.Release = suppliers, need, event, name
-				hit.Remedy = fmt.Sprintf("Give %s a lower helm.sh/hook-weight than %s.", supplier, hook)
+				hit.Remedy = lighterThan(hook, suppliers)
 				return true
 			}
 		}
 	}
 	return false
+}
+
+func lighterThan(hook *plan.Object, needed []*plan.Object) string {
+	return fmt.Sprintf("Give %s a lower helm.sh/hook-weight than %s.", plain.Series(needed), hook)
 }

@@ -9,7 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
@@ -42,8 +45,13 @@ var frozenFields = map[string][]frozen{
 	"Secret":             {{"type", "Opaque", ""}},
 	"PersistentVolumeClaim": {
 		{path: "spec.storageClassName"}, {path: "spec.accessModes"}, {"spec.volumeMode", "Filesystem", ""},
-		{"spec.selector", "", ""},
+		{"spec.selector", "", ""}, {path: "spec.volumeName"},
 	},
+	"PersistentVolume": {
+		{"spec.csi", "", ""}, {"spec.nfs", "", ""}, {"spec.hostPath", "", ""}, {"spec.local", "", ""},
+		{"spec.volumeMode", "Filesystem", ""},
+	},
+	"Pod": {{"spec.volumes", "", podFrozen}, {"spec.serviceAccountName", "", podFrozen}},
 	"StorageClass": {
 		{path: "provisioner"}, {"parameters", "", ""}, {"reclaimPolicy", "Delete", ""}, {"volumeBindingMode", "Immediate", ""},
 	},
@@ -53,6 +61,8 @@ var frozenFields = map[string][]frozen{
 	"CSIDriver":     {{"spec.attachRequired", true, ""}, {"spec.volumeLifecycleModes", []any{"Persistent"}, ""}},
 	kube.CRD:        {{path: "spec.scope"}, {path: "spec.names.kind"}},
 }
+
+const podFrozen = "pod updates may not change"
 
 // thaws say how an object of each kind gets past such a field with nothing lost. Any other can be deleted first.
 var thaws = map[string]string{
@@ -66,7 +76,11 @@ var thaws = map[string]string{
 	"Deployment": orphanPods,
 	"DaemonSet":  orphanPods,
 	"ConfigMap":  nameByContent,
-	"Service":    "Add a second Service of another name, at the cost of moving the clients over.",
+	"Secret": "Add a Secret of another name with the same values, and point its users at that. To delete this one " +
+		"would lose any value that only it holds.",
+	"PersistentVolume": "Keep the value that the volume has. For another source, add a second volume and claim, and " +
+		"copy the data over.",
+	"Service": "Add a second Service of another name, at the cost of moving the clients over.",
 }
 
 const (
@@ -88,14 +102,21 @@ var immutableField = Rule{
 		}
 		for _, o := range p.Upgrade.Ordinary {
 			old := cmp.Or(p.Previous, p.Install).FindOrdinary(o.ID) // a chart can differ from itself, by its revision or by chance
-			if old == nil || old == o || o.Custom() {
+			if o.Custom() || p.Upgrade.FindOrdinary(o.ID) != o {
 				continue
 			}
 			fields, refusal := frozenChanges(old, o)
+			if live := p.Existing.Find(o.ID); len(fields) == 0 && live != nil && p.owns(live) {
+				old = asIfRendered(live, o)
+				fields, refusal = frozenChanges(old, o)
+			}
+			severity, unless := finding.Error, ""
+			if len(fields) == 0 && old != nil && o.Kind == "PersistentVolumeClaim" && namesClass(old) != namesClass(o) {
+				fields, severity, unless = []string{"spec.storageClassName"}, finding.Warning, ", unless the claim has that class"
+			}
 			if len(fields) == 0 {
 				continue
 			}
-			severity, unless := finding.Error, ""
 			if kube.Field(old.Fields, "spec", "ttlSecondsAfterFinished") != nil {
 				severity, unless = finding.Warning, ", unless the old Job has expired by then"
 			} else if o.Kind == "StatefulSet" && p.recreatesStatefulSets() {
@@ -118,8 +139,31 @@ func (p *pass) recreatesStatefulSets() bool {
 	})
 }
 
+func namesClass(claim *plan.Object) bool {
+	return kube.Field(claim.Fields, "spec", "storageClassName") != nil
+}
+
+// asIfRendered gives a live object the manifest's own value wherever the API server adds too much to compare the two.
+func asIfRendered(live, manifest *plan.Object) *plan.Object {
+	alike := &plan.Object{ID: live.ID, Fields: runtime.DeepCopyJSON(live.Fields), Pod: manifest.Pod}
+	delete(alike.Fields, "immutable") // a live Secret's values are not read
+	for _, key := range []string{"template", "volumeClaimTemplates", "podFailurePolicy", "volumes", "serviceAccountName", "hostPath"} {
+		if given := kube.Map(alike.Fields, "spec"); given != nil {
+			given[key] = kube.Field(manifest.Fields, "spec", key)
+		}
+	}
+	if !namesClass(manifest) {
+		delete(kube.Map(alike.Fields, "spec"), "storageClassName")
+	}
+	return alike
+}
+
+// frozenChanges lists what cannot change and does, with the text of the API server's refusal. old may be nil.
 func frozenChanges(old, o *plan.Object) (fields []string, refusal string) {
 	refusal = "immutable"
+	if old == nil || old == o {
+		return nil, refusal
+	}
 	for _, f := range frozenFields[o.Kind] {
 		value := func(o *plan.Object) any {
 			if v := kube.Field(o.Fields, strings.Split(f.path, ".")...); v != nil {
@@ -141,10 +185,24 @@ func frozenChanges(old, o *plan.Object) (fields []string, refusal string) {
 		quantity(kube.Field(o.Fields, size...)) < quantity(kube.Field(old.Fields, size...)) {
 		fields, refusal = append(fields, "the size, to less,"), "less than"
 	}
+	if o.Kind == "Pod" && !equality.Semantic.DeepEqual(withoutImages(old), withoutImages(o)) {
+		fields, refusal = append(fields, "spec.containers"), podFrozen
+	}
 	if old.Fields["immutable"] == true && !maps.Equal(content(old), content(o)) {
 		fields = append(fields, "data")
+	} else if old.Fields["immutable"] == true && o.Fields["immutable"] != true {
+		fields = append(fields, "immutable")
 	}
 	return fields, refusal
+}
+
+// withoutImages gives all of a pod's containers that cannot change.
+func withoutImages(pod *plan.Object) []corev1.Container {
+	containers := pod.Containers()
+	for i := range containers {
+		containers[i].Image = ""
+	}
+	return containers
 }
 
 // changesCompletions allows what the API server does: an indexed Job may change them along with its parallelism.
@@ -163,6 +221,9 @@ func changesCompletions(old, job *plan.Object) bool {
 // changesAddress reports whether a Service is given another address than it has. One that is left out stays as it was.
 func changesAddress(old, service *plan.Object) bool {
 	before, after := kube.Text(old.Fields, "spec", "clusterIP"), kube.Text(service.Fields, "spec", "clusterIP")
+	if sort := kube.Text(service.Fields, "spec", "type"); before == "None" && (sort == "LoadBalancer" || sort == "NodePort") {
+		return true
+	}
 	known := before != "" || after == "None"
 	return known && after != "" && before != after && kube.Text(old.Fields, "spec", "type") != "ExternalName"
 }

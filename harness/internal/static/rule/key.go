@@ -38,6 +38,9 @@ var duplicateKey = Rule{
 		}
 
 		for _, o := range where(p.Upgrade.All(), func(o *plan.Object) bool { return !o.Custom() && o.Kind != kube.CRD }) {
+			if contradiction(o) != "" {
+				continue // every deployer is refused that, and invalid-field says so
+			}
 			if traits.ServerSideApply {
 				p.repeatedItems(o)
 			} else if o.Ordinary() {
@@ -74,7 +77,8 @@ func (p *pass) repeatedItems(o *plan.Object) {
 	_, err := mergeSchema().ObjectToTyped(o.Manifest())
 	if found := duplicateEntries.FindStringSubmatch(fmt.Sprint(err)); found != nil {
 		p.refuse(o, "duplicate entries", "%s has two items with the key %s in %s. Server-side apply refuses such a list.",
-			o, found[2], found[1])
+			o, found[2], found[1]).Remedy = p.rule.Remedy + " Under Helm 3, the upgrade that drops one of the two " +
+			"items removes both, so run it twice."
 	}
 }
 
@@ -101,8 +105,8 @@ func (p *pass) namelessItems(o *plan.Object) {
 		hit := p.hit(finding.Warning, o, "A list of %s has an item with an empty name. It installs, and every upgrade then "+
 			"fails with \"does not contain declared merge key\".", o)
 		hit.Operation, hit.Refusal = deployer.Upgrade, "declared merge key"
-		hit.Remedy = "Print the item only when its name is set. If the release is installed, first remove the empty " +
-			"item from the live object too."
+		hit.Remedy = "Print the whole list only when the name is set. A release that is installed takes that upgrade, " +
+			"and not one that gives the item a name."
 	}
 }
 

@@ -38,11 +38,15 @@ var leftoverHook = Rule{
 	},
 }
 
+// longestShortLife is the seconds that it takes a person to see a failure, mend it and try again.
+const longestShortLife = 600
+
 // isShortLived reports whether a hook's name is free for its next run, since it expires or gets a new one each time.
 func (p *pass) isShortLived(hook *plan.Object) bool {
 	renamed := hook.Runs("pre-upgrade", "post-upgrade") && len(p.Upgrade.Find(hook.ID)) == 0 ||
 		p.Again != nil && len(p.Upgrade.Find(hook.ID)) > 0 && len(p.Again.Find(hook.ID)) == 0
-	return renamed || !named(hook) || kube.Field(hook.Fields, "spec", "ttlSecondsAfterFinished") != nil
+	ttl, expires := kube.Field(hook.Fields, "spec", "ttlSecondsAfterFinished").(int64)
+	return renamed || !named(hook) || expires && ttl <= longestShortLife
 }
 
 var stuckFinalizer = Rule{

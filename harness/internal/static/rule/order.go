@@ -2,6 +2,7 @@ package rule
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
@@ -43,14 +44,26 @@ var jobNotAwaited = Rule{
 		eager := where(ofKind(p.Install.Ordinary, "Deployment", "StatefulSet", "DaemonSet"), func(o *plan.Object) bool {
 			return len(o.Pod.InitContainers) == 0
 		})
-		if len(eager) == 0 {
-			return
+		// The workloads of another subchart, such as a database, are more likely what the Job itself waits for.
+		byChart := map[string][]*plan.Object{}
+		for _, o := range eager {
+			byChart[chartOf(o)] = append(byChart[chartOf(o)], o)
 		}
 		for _, job := range ofKind(p.Install.Ordinary, "Job") {
+			eager := byChart[chartOf(job)]
+			if len(eager) == 0 {
+				continue
+			}
 			p.hit(finding.Note, job, "Helm sends %s before %s, and does not wait in between, even with --wait --wait-for-jobs. "+
 				"Whatever needs the Job's work starts without it.", plain.Series(eager), job).Others = eager
 		}
 	},
+}
+
+// chartOf gives the folder of the chart or the subchart that an object comes from.
+func chartOf(o *plan.Object) string {
+	chart, _, _ := strings.Cut(o.Template, "/templates/")
+	return chart
 }
 
 var syncedSecretNeverMounted = Rule{

@@ -34,6 +34,11 @@ var ownershipConflict = Rule{
 }
 
 func findUnownedObjects(p *pass) {
+	if hook := first(p.Install.Find(plan.ID{Kind: "Namespace", Name: p.Install.Namespace})); hook != nil && hook.Runs("pre-install") {
+		hit := p.hit(finding.Error, hook, "The hook %s is the release's own namespace, which must exist first to hold its "+
+			"record. Helm deletes it with all that is in it, or fails to create it.", hook)
+		hit.Remedy = ownNamespaceRemedy
+	}
 	if p.Deployer.Traits().TakesOwnership {
 		return
 	}
@@ -47,32 +52,44 @@ func findUnownedObjects(p *pass) {
 		case old != nil && old.Ordinary(), live != nil && p.owns(live), live == nil && old != nil && p.owns(old):
 		case o.Kind == "Namespace" && o.Name == p.Install.Namespace:
 			hit := p.refuseImport([]*plan.Object{o}, "is the release's own namespace, which must exist first to hold its record")
-			hit.Remedy = "Take it out of the chart, and create it beforehand or with --create-namespace. Do not adopt " +
-				"it: an uninstall would then delete all that is in it."
-		case old != nil && (old.InCRDs || old.Runs("pre-install", "post-install") && old.Lingers()):
+			hit.Remedy = ownNamespaceRemedy
+		case old != nil && (old.InCRDs || isLeftBehind(old)):
 			leftBehind = append(leftBehind, o)
 		case live != nil && live.Annotation(nameAnnotation) != "":
 			hit := p.refuseImport([]*plan.Object{o}, fmt.Sprintf("belongs to the release %s in the namespace %s",
 				live.Annotation(nameAnnotation), live.Annotation(namespaceAnnotation)))
-			hit.Remedy = "Turn the object off in one of the two releases, or give it a name of its own in this one. To " +
-				"adopt it would let either release delete it."
+			hit.Remedy = "Turn the object off in this release, and leave it to the other. To adopt it would let either " +
+				"release delete it."
+			if losses[o.Kind] == "" {
+				hit.Remedy += " If each needs its own, put the release's name into the object's."
+			}
 		case live != nil:
 			unowned = append(unowned, o)
 		}
 	}
 	if len(leftBehind) > 0 {
-		p.refuseImport(leftBehind, "was a hook or in crds/, which Helm leaves in the cluster with no owner").
-			Operation = deployer.Upgrade
+		hit := p.refuseImport(leftBehind, "was a hook or in crds/, which Helm leaves in the cluster with no owner")
+		hit.Operation = deployer.Upgrade
+		if old := first(p.Previous.Find(leftBehind[0].ID)); !old.InCRDs && operationOf(old) != deployer.Install {
+			hit.Severity = finding.Warning // it is there only if the release has been upgraded before
+		}
 	}
 	if len(unowned) > 0 {
 		p.refuseImport(unowned, "is in the cluster already, with no owner")
 	}
 }
 
+const ownNamespaceRemedy = "Take it out of the chart, and create it beforehand or with --create-namespace. Do not adopt " +
+	"it: an uninstall would then delete all that is in it."
+
+func isLeftBehind(hook *plan.Object) bool {
+	return hook.Runs("pre-install", "post-install", "pre-upgrade", "post-upgrade") && hook.Lingers()
+}
+
 func (p *pass) refuseImport(objects []*plan.Object, why string) *Hit {
 	hit := p.hit(finding.Error, objects[0], "%s %s. Helm stops with \"exists and cannot be imported\".%s",
 		objects[0], why, likewise(objects))
-	hit.Others, hit.Refusal = objects[1:], "cannot be imported"
+	hit.Others, hit.Refusal = objects[1:], objects[0].Name+"*cannot be imported"
 	return hit
 }
 
@@ -107,6 +124,12 @@ var duplicateObject = Rule{
 	Remedy:   "Render it in one place, or give the two different names.",
 	find: func(p *pass) {
 		seen := map[plan.ID][]*plan.Object{}
+		for _, hook := range where(p.Install.Hooks, lingersFromPreInstall) {
+			if o := p.Install.FindOrdinary(hook.ID); o != nil && !p.Deployer.Traits().ServerSideApply {
+				p.refuse(o, "already exists", "%s is also a pre-install hook, at %s, which is still there when Helm creates "+
+					"it. The install fails with \"already exists\".", o, hook.Place())
+			}
+		}
 		for _, o := range where(p.Install.Ordinary, named) {
 			seen[o.ID] = append(seen[o.ID], o)
 			if len(seen[o.ID]) != 2 {
@@ -114,8 +137,8 @@ var duplicateObject = Rule{
 			}
 			twin := seen[o.ID][0]
 			if !p.Deployer.Traits().ServerSideApply {
-				p.hit(finding.Error, o, "%s is rendered twice, first at %s. The install fails with \"already exists\".",
-					o, twin.Place()).Refusal = "already exists"
+				p.refuse(o, "already exists", "%s is rendered twice, first at %s. The install fails with \"already exists\".",
+					o, twin.Place())
 			} else if !reflect.DeepEqual(twin.Fields, o.Fields) {
 				p.hit(finding.Warning, o, "%s is rendered twice, first at %s, and the two differ. Whichever is applied last "+
 					"replaces the other.", o, twin.Place())

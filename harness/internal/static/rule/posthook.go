@@ -89,6 +89,9 @@ func findPostHookDeadlocks(p *pass) {
 		w := alike[0]
 		hit := p.hit(finding.Warning, w.Object, "%s the post-install hook %s. %s%s", w.how, w.hooks[0], deadlock, likewise(alike))
 		hit.Others, hit.Need, hit.Guessed = w.hooks, w.need, w.guessed
+		if !w.hooks[0].Awaited() {
+			hit.Remedy = p.adoptionOf(w.hooks)
+		}
 	}
 }
 

@@ -55,7 +55,8 @@ var blockedRollout = Rule{
 	Name:     finding.BlockedRollout,
 	Scenario: "blocked-rollout",
 	Summary:  "A new pod needs what the old one holds, and the old one stays until the new one is ready",
-	Remedy:   stopFirst + ". Recreate works too. " + switchToRecreate,
+	Remedy: stopFirst + " that Helm 3's --wait does not wait out. Or use Recreate, under which the old pod has ended " +
+		"before the new one starts. " + switchToRecreate,
 	find: func(p *pass) {
 		replicas := replicaCounts(p.Upgrade)
 		for _, o := range ofKind(p.Upgrade.Ordinary, "Deployment") {

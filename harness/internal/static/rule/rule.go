@@ -21,6 +21,7 @@ type Input struct {
 	Again            *plan.Release // Upgrade once more; nil if it cannot differ
 	Previous         *plan.Release // nil without --from
 	OversizeRecord   int           // as in render.Result
+	LookedUp         []string      // likewise
 
 	// What is known of the cluster.
 	KubeVersion string
@@ -90,6 +91,7 @@ const wantsPrevious = ": give the previous chart with --from"
 
 // Run applies every rule that the input has enough for.
 func Run(in Input) Result {
+	in.Cluster = withOwnQuotas(in.Cluster, in.Install)
 	p := &pass{Input: in, Result: Result{Unchecked: slices.Clone(in.Install.Unchecked)}}
 	p.usedOutsideHooks = sync.OnceValue(func() map[plan.ID]bool { return requiredByOrdinary(in.Upgrade) })
 	p.surgeObstacles = sync.OnceValue(p.findSurgeObstacles)
@@ -157,15 +159,15 @@ func blockers(o *plan.Object, blocker func(plan.Need) *plan.Object) (others []*p
 	return others, first
 }
 
-// refuse records that the API server does not take the object, with the text of its error. That fails the operation,
-// unless the object is a hook of one that is seldom run.
+// refuse records that the API server does not take the object, with the text that follows its name in the error. That
+// fails the operation, unless the object is a hook of one that is seldom run.
 func (p *pass) refuse(o *plan.Object, refusal, format string, args ...any) *Hit {
 	severity := finding.Error
 	if o.Hook != nil && !o.Runs("pre-install", "post-install", "pre-upgrade", "post-upgrade") {
 		severity = finding.Warning
 	}
 	hit := p.hit(severity, o, format, args...)
-	hit.Refusal, hit.Operation = refusal, operationOf(o)
+	hit.Refusal, hit.Operation = o.Name+"*"+refusal, operationOf(o)
 	return hit
 }
 

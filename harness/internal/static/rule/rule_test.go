@@ -28,7 +28,8 @@ var apiVersions = map[string]string{
 	"Deployment": "apps/v1", "DaemonSet": "apps/v1", "StatefulSet": "apps/v1", "Job": "batch/v1", "Widget": "example.com/v1",
 	"SecretProviderClass": "secrets-store.csi.x-k8s.io/v1", "CustomResourceDefinition": "apiextensions.k8s.io/v1", "PriorityClass": "scheduling.k8s.io/v1",
 	"ClusterRole": "rbac.authorization.k8s.io/v1", "ClusterRoleBinding": "rbac.authorization.k8s.io/v1", "ExternalSecret": "external-secrets.io/v1",
-	"ValidatingWebhookConfiguration": "admissionregistration.k8s.io/v1",
+	"ValidatingWebhookConfiguration": "admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration": "admissionregistration.k8s.io/v1",
+	"CronJob": "batch/v1", "HorizontalPodAutoscaler": "autoscaling/v2", "StorageClass": "storage.k8s.io/v1",
 }
 
 // object writes a manifest from "Kind/name [events [weight [delete-policy]]]" and the rest of its fields.
@@ -82,13 +83,13 @@ func TestRules(t *testing.T) {
 		reader     = object("Deployment/app", fromSecret)
 		secret     = object("Secret/s")
 		asAccount  = pod("", "serviceAccountName: a,", "")
-		admin      = object("ClusterRoleBinding/b", "roleRef: {kind: ClusterRole, name: cluster-admin}", "subjects: [{kind: ServiceAccount, name: a, namespace: default}]")
+		admin      = object("ClusterRoleBinding/demo", "roleRef: {kind: ClusterRole, name: cluster-admin}", "subjects: [{kind: ServiceAccount, name: a, namespace: default}]")
 		makesS     = pod("", "serviceAccountName: a,", "args: [--secret-name=s],")
 		crd        = func(schema string) string {
 			return object("CustomResourceDefinition/widgets.example.com", "spec: {group: example.com, names: {kind: Widget, plural: widgets}, versions: [{name: v1, schema: "+schema+" }]}")
 		}
 		webhook = func(more string) string {
-			return object("Service/w") + object("ValidatingWebhookConfiguration/w", "webhooks: [{ "+more+
+			return object("Service/w") + object("ValidatingWebhookConfiguration/demo", "webhooks: [{ "+more+
 				"clientConfig: {service: {name: w, namespace: default}}, rules: [{operations: [CREATE], apiGroups: [example.com], resources: [widgets]}]}]")
 		}
 		random  = object("Secret/s", "stringData:\n  p: {{ randAlphaNum 20 }}")
@@ -103,7 +104,7 @@ func TestRules(t *testing.T) {
 		want            string // rule:severity, for each finding
 	}{
 		"a class after its pod":          {chart: docs{class, mountsIt}, want: "late-dependency:warning"},
-		"a class in a List":              {chart: docs{"kind: List\nitems:\n- {apiVersion: v1, kind: Secret, metadata: {name: s}}", reader}, want: "late-dependency:warning"},
+		"a class in a List":              {chart: docs{"kind: List\napiVersion: v1\nitems:\n- {apiVersion: v1, kind: Secret, metadata: {name: s}}", reader}, want: "late-dependency:warning"},
 		"a volume that nothing mounts":   {chart: docs{class, object("Deployment/app", pod("", "volumes: [{name: v, csi: {volumeAttributes: {secretProviderClass: c}}}],", ""))}},
 		"a synced Secret with no mount":  {chart: docs{class, reader}, want: "synced-secret-never-mounted:error"},
 		"comments and an empty document": {chart: docs{"# nothing\n---\n---\n" + secret, reader}},
@@ -171,7 +172,7 @@ func TestRules(t *testing.T) {
 		"a webhook and its subject": {chart: docs{"crds:" + crd("{}"), webhook(""), object("Widget/w")}, want: "webhook-not-ready:warning"},
 		"one that fails open":       {chart: docs{"crds:" + crd("{}"), webhook("failurePolicy: Ignore, "), object("Widget/w")}},
 		"one that exempts it":       {chart: docs{"crds:" + crd("{}"), webhook("objectSelector: {matchLabels: {check: me}}, "), object("Widget/w")}},
-		"all may be unavailable":    {chart: docs{object("Deployment/app", pod("strategy: {rollingUpdate: {maxUnavailable: 100%}},", "", ""))}, want: "misleading-wait:warning"},
+		"all may be unavailable":    {chart: docs{object("Deployment/app", pod("strategy: {rollingUpdate: {maxUnavailable: 100%}},", "", "readinessProbe: {exec: {}},"))}, want: "misleading-wait:warning"},
 		"a claim with no pod":       {chart: docs{claim}, want: "misleading-wait:warning"},
 		"a Job beside a workload":   {chart: docs{object("Job/j", asAccount), reader}, want: "job-not-awaited:note"},
 
@@ -187,6 +188,7 @@ func TestRules(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := request(chartOf(c.chart...), capacity.WithCPU(c.freeCPU))
+			r.APIVersions = []string{"secrets-store.csi.x-k8s.io/v1", "external-secrets.io/v1", "jobset.x-k8s.io/v1"}
 			if c.previous != nil {
 				r.Previous = chartOf(c.previous...)
 			}

@@ -14,8 +14,11 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 )
 
-// maxRequestBytes is the API server's limit on a request. etcd's own is half of that, but a cluster can raise it.
-const maxRequestBytes = 3 << 20
+// The limits on one request: the API server's, and etcd's default, which a cluster can raise.
+const (
+	maxRequestBytes = 3 << 20
+	maxStoredBytes  = maxRequestBytes / 2
+)
 
 var tooLarge = Rule{
 	Name:     finding.TooLarge,
@@ -50,7 +53,10 @@ func (p *pass) checkSize(o *plan.Object) {
 		p.refuse(o, "Too long", "The annotations of %s are %s.", o,
 			overLimit(annotations, apivalidation.TotalAnnotationSizeLimitB)).Remedy = "Move the long one into a ConfigMap."
 	case o.Size > maxRequestBytes:
-		p.refuse(o, "too large", "%s is %s.", o, overLimit(o.Size, maxRequestBytes))
+		p.refuse(o, "", "%s is %s.", o, overLimit(o.Size, maxRequestBytes)).Refusal = "too large"
+	case o.Size > maxStoredBytes && (o.Custom() || o.Kind == kube.CRD): // the others are stored in a shorter form
+		p.hit(finding.Warning, o, "%s is %s, unless etcd's has been raised.", o, overLimit(o.Size, maxStoredBytes)).
+			Refusal = "too large"
 	}
 }
 

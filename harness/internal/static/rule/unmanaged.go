@@ -9,12 +9,14 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
+const adoptHook = "Make it an ordinary object, and upgrade the releases that are installed once with --take-ownership. " +
+	"A hook that needs it then takes a copy of its own."
+
 var unmanagedDependency = Rule{
 	Name:     finding.UnmanagedDependency,
 	Scenario: "hook-lifecycle",
 	Summary:  "A long-lived workload uses an object that is a hook",
-	Remedy: "Make it an ordinary object, and upgrade the releases that are installed once with --take-ownership. " +
-		"A hook that needs it then takes a copy of its own.",
+	Remedy:   adoptHook,
 	find: func(p *pass) {
 		users := where(p.Install.Ordinary, func(o *plan.Object) bool { return longLived(o) && len(p.hooksUsedBy(o)) > 0 })
 		for _, alike := range groupBy(users, func(o *plan.Object) string { return fmt.Sprint(p.hooksUsedBy(o)) }) {
@@ -53,7 +55,8 @@ func (p *pass) hooksUsedBy(o *plan.Object) []usedHook {
 		case !lasts && !need.Optional, losesData(hook):
 			used = append(used, usedHook{hook, need, finding.Error})
 		case onceOnly && hook.Kept(): // its author wants it to outlive the release, and it does
-		case onceOnly && p.isRandom(hook): // that is a way to draw a password only once
+		case onceOnly && p.isDrawn(hook), // that is a way to draw a password only once
+			isCertificate(hook) && p.rollsWith(hook): // and this to have a new certificate each time
 			used = append(used, usedHook{hook, need, finding.Note})
 		default:
 			used = append(used, usedHook{hook, need, finding.Warning})
@@ -66,6 +69,11 @@ func (p *pass) hooksUsedBy(o *plan.Object) []usedHook {
 func losesData(hook *plan.Object) bool {
 	return hook.Kind == "PersistentVolumeClaim" &&
 		(!hook.Lingers() || slices.Contains(hook.DeletePolicies(), "before-hook-creation"))
+}
+
+// isDrawn reports whether a Secret's value seems to be random: it differs between renderings, or the chart looks it up.
+func (p *pass) isDrawn(secret *plan.Object) bool {
+	return secret.Kind == "Secret" && (slices.Contains(p.LookedUp, secret.String()) || p.isRandom(secret))
 }
 
 // isRandom reports whether a Secret has another value in each rendering.
@@ -95,9 +103,15 @@ func (p *pass) adoptionOf(hooks []*plan.Object) string {
 		return "Make the claim an ordinary object of the same name, with helm.sh/resource-policy: keep, and upgrade the " +
 			"releases that are installed once with --take-ownership. The cost is a claim that an uninstall leaves."
 	}
+	for _, hook := range hooks {
+		if trusting := p.trusting(hook); len(trusting) > 0 {
+			return keepBundle(trusting) + " Only then make the Secret an ordinary object, and upgrade once with " +
+				"--take-ownership."
+		}
+	}
 	if slices.ContainsFunc(hooks, p.isRandom) {
 		return "First have the Secret's template reuse the stored value with lookup, or every upgrade would draw a new " +
 			"one. Only then make it an ordinary object, and upgrade once with --take-ownership."
 	}
-	return p.rule.Remedy
+	return adoptHook
 }

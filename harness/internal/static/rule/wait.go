@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
@@ -16,15 +18,13 @@ var misleadingWait = Rule{
 	Name:     finding.MisleadingWait,
 	Scenario: "wait-misleads",
 	Summary:  "--wait passes with no ready pod, or fails although nothing is wrong",
-	Remedy: "Set maxUnavailable: 0 and maxSurge: 1, at the cost of room for one more pod during a rollout; or use " +
-		"Helm 4, whose --wait counts every replica.",
+	Remedy: "Use Helm 4, whose --wait counts every replica, or run kubectl rollout status afterwards. If an old and a " +
+		"new pod may run side by side, set maxUnavailable: 0 and maxSurge: 1, at the cost of room for that pod.",
 	find: func(p *pass) {
 		if !p.Deployer.Traits().WaitsForEveryReplica {
 			p.unawaitedReplicas()
 		}
-		if p.Deployer.Traits().MissesExpiredJobs {
-			p.expiringJobs()
-		}
+		p.expiringJobs()
 		p.unboundClaims()
 	},
 }
@@ -39,9 +39,12 @@ func (p *pass) unawaitedReplicas() {
 		if p.soleClaim(o) != nil || onePerNode(o).what != "" || p.surgeObstacles()[o.ID].what != "" {
 			continue
 		}
-		severity := finding.Warning
-		if r.surge == 0 {
-			severity = finding.Note // with no surge allowed, there is no other way to roll
+		// With no surge allowed there is no other way to roll, and with no probe there is little to wait for.
+		severity := finding.Note
+		if r.surge > 0 && slices.ContainsFunc(o.Pod.Containers, func(c corev1.Container) bool {
+			return c.ReadinessProbe != nil || c.StartupProbe != nil
+		}) {
+			severity = finding.Warning
 		}
 		p.hit(severity, o, "%s has %s and allows %d to be unavailable. Helm 3's --wait asks only for the difference, "+
 			"and so passes with no pod ready.", o, plain.Count(r.replicas, "replica"), r.unavailable)
@@ -58,15 +61,16 @@ func (p *pass) expiringJobs() {
 	waitsForOthers := slices.ContainsFunc(p.Install.Ordinary, longLived)
 	for _, job := range ofKind(p.Install.Ordinary, "Job") {
 		ttl, expires := kube.Field(job.Fields, "spec", "ttlSecondsAfterFinished").(int64)
-		if !expires || ttl >= defaultTimeout || ttl > pollInterval && !waitsForOthers {
+		missed := ttl <= pollInterval && p.Deployer.Traits().PollsJobs
+		if !expires || ttl >= defaultTimeout || !missed && !waitsForOthers {
 			continue
 		}
 		severity := finding.Note
 		if ttl <= pollInterval {
 			severity = finding.Warning
 		}
-		p.hit(severity, job, "%s is deleted %d s after it ends. If Helm 3's --wait-for-jobs has not seen it finished by "+
-			"then, it fails with \"not found\".", job, ttl).Remedy = "Make ttlSecondsAfterFinished longer than Helm's " +
+		p.hit(severity, job, "%s is deleted %d s after it ends. If Helm is still waiting by then, it no longer finds "+
+			"the Job, and fails.", job, ttl).Remedy = "Make ttlSecondsAfterFinished longer than Helm's " +
 			"timeout, at the cost of a finished Job that stays that long."
 	}
 }

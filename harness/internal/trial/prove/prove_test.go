@@ -13,6 +13,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/model/results"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
@@ -49,7 +50,12 @@ func generate(t *testing.T, chart chartfile.Chart) ([]finding.Finding, []scenari
 func requestsOf(s *scenario.Scenario) (requests []check.Request) {
 	for _, v := range s.Variants {
 		r := check.Request{Cluster: capacity.WithCPU(int64(s.FreeCPU))}
+		r.Nodes = scenario.Selected{Scenario: s, Variant: &v}.Nodes()
 		for _, step := range v.Steps {
+			if step.Apply != nil && step.Apply.File != "" {
+				r.Existing.Objects, _ = kube.DecodeStream(s.Files[step.Apply.File]) // the scenario has loaded
+				_ = r.Offer(nil)
+			}
 			if step.Source() == nil || !v.Role.MustFail() {
 				continue
 			}

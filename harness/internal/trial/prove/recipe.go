@@ -221,6 +221,9 @@ func shortage(hit check.Hit) pattern {
 }
 
 func (p *Prover) insufficientCapacity(hit check.Hit) recipe {
+	if isOfQuota(hit) && hit.Operation != "" {
+		return p.podsRefused(hit, hit.Refusal)
+	}
 	return recipe{fillsNode: !isOfQuota(hit), steps: []step{p.install(), mustSucceed, symptom(shortage(hit), shortly)}}
 }
 
@@ -243,6 +246,9 @@ func (p *Prover) immutableField(hit check.Hit) recipe {
 }
 
 func (p *Prover) regeneratedSecret(hit check.Hit) recipe {
+	if hit.Object.Kind != "Secret" {
+		return cannot("only a call of the real webhook would show it")
+	}
 	changed := state("Updated", hit.Object)
 	if hit.Object.Hook != nil {
 		changed.State = "Created"

@@ -14,12 +14,11 @@ import (
 
 // refused tries a finding that Helm or the API server does not take an object.
 func (p *Prover) refused(hit check.Hit) recipe {
-	if hit.Refusal == "" {
-		hit.Refusal = hit.Object.Name
-	}
 	r := recipe{steps: append(p.upTo(hit.Operation), helmFails(hit.Refusal))}
-	// A stub lacks many of the real pod's fields, so that it is taken shows nothing.
-	if !p.StubImages || hit.Object.PodTemplate() == nil {
+	// That the object is taken shows nothing if a stub has replaced its pod, if the finding is about another version of
+	// Kubernetes, or if the failure needs a circumstance.
+	stubbed := p.StubImages && hit.Object.PodTemplate() != nil
+	if !stubbed && p.request.KubeVersion == "" && hit.Severity == finding.Error {
 		r.against = refutation{sent: hit.Object, sees: succeeded}
 	}
 	return r
@@ -88,6 +87,9 @@ func (p *Prover) duplicateObject(hit check.Hit) recipe {
 
 // ownershipConflict cannot be refuted for an object that only the user's cluster has.
 func (p *Prover) ownershipConflict(hit check.Hit) recipe {
+	if hit.Refusal == "" {
+		return cannot("the hook would delete the namespace in which the proof runs")
+	}
 	return recipe{steps: append(p.upTo(hit.Operation), helmFails(hit.Refusal))}
 }
 
