@@ -114,8 +114,10 @@ func (c *Case) Uninstall(ctx context.Context, r Release) error {
 
 func (c *Case) helm(ctx context.Context, verb release.Verb, r Release) (err error) {
 	request := helm.Request{
-		Verb: verb, Major: cmp.Or(r.Helm, 3), Server: c.rig.Endpoint(), Namespace: c.rig.Namespace, Release: cmp.Or(r.Name, release.DefaultName),
-		Wait: r.Wait, WaitForJobs: r.WaitForJobs, Timeout: cmp.Or(r.Timeout, c.rig.Client.Patience.Of(release.DefaultTimeout)), Inspect: c.rig.Inspect,
+		Verb: verb, Major: cmp.Or(r.Helm, 3), Server: c.rig.Endpoint(), Namespace: c.rig.Namespace,
+		Release: cmp.Or(r.Name, release.DefaultName),
+		Wait:    r.Wait, WaitForJobs: r.WaitForJobs,
+		Timeout: cmp.Or(r.Timeout, c.rig.Client.Patience.Of(release.DefaultTimeout)), Inspect: c.rig.Inspect,
 	}
 	if request.Major != 3 && request.Major != 4 {
 		return errors.New("the majors of Helm are 3 and 4")

@@ -44,7 +44,8 @@ type Cluster struct {
 
 var _ support.E2EClusterProviderWithImageLoader = (*Cluster)(nil)
 
-var errNotCreated = errors.New("the cluster has not been created; add envfuncs.CreateCluster to the environment's Setup")
+var errNotCreated = errors.New("the cluster has not been created; add envfuncs.CreateCluster to the environment's " +
+	"Setup")
 
 // WithName does nothing. Shoal names its clusters itself, so that two runs cannot collide.
 func (c *Cluster) WithName(string) support.E2EClusterProvider { return c }
@@ -74,7 +75,8 @@ func (c *Cluster) Create(ctx context.Context, args ...string) (string, error) {
 	if len(args) > 0 {
 		return "", errors.New("a Shoal cluster takes no arguments of the kind command")
 	}
-	l, err := lab.Open(ctx, lab.Options{NodeImage: c.nodeImage, Workers: c.Workers, Log: progress.New(os.Stderr)}, lab.Needs{})
+	l, err := lab.Open(ctx, lab.Options{NodeImage: c.nodeImage, Workers: c.Workers, Log: progress.New(os.Stderr)},
+		lab.Needs{})
 	if err != nil {
 		return "", err
 	}

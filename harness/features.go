@@ -71,7 +71,8 @@ func (c *Cluster) Features(s Selection) ([]features.Feature, error) {
 
 func (c *Cluster) feature(one scenario.Case) features.Feature {
 	last := one.Stages[len(one.Stages)-1]
-	b := features.New(fmt.Sprintf("%s to %s", one, last.Name)).WithLabel("scenario", one.Scenario.Name).WithLabel("variant", one.Variant.Name).
+	b := features.New(fmt.Sprintf("%s to %s", one, last.Name)).WithLabel("scenario",
+		one.Scenario.Name).WithLabel("variant", one.Variant.Name).
 		WithLabel("role", string(one.Variant.Role)).WithLabel("helm", fmt.Sprint(last.Helm))
 	for _, label := range one.Scenario.Labels {
 		b = b.WithLabel("label", label)
@@ -98,10 +99,12 @@ func (c *Cluster) feature(one scenario.Case) features.Feature {
 		if stage.MustFail {
 			wanted = verdict.Reproduced
 		}
-		b = b.Assess(fmt.Sprintf("%s is %s", stage.Name, wanted), func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
-			gomega.NewWithT(t).Expect(got).To(gomega.ContainElement(gomega.And(gomega.HaveField("Stage", stage.Name), gomega.HaveField("Verdict", wanted))))
-			return ctx
-		})
+		b = b.Assess(fmt.Sprintf("%s is %s", stage.Name, wanted),
+			func(ctx context.Context, t *testing.T, _ *envconf.Config) context.Context {
+				gomega.NewWithT(t).Expect(got).To(
+					gomega.ContainElement(gomega.And(gomega.HaveField("Stage", stage.Name), gomega.HaveField("Verdict", wanted))))
+				return ctx
+			})
 	}
 	return b.Feature()
 }

@@ -27,7 +27,8 @@ type Fact struct {
 }
 
 func (f Fact) pattern() (timeline.Pattern, error) {
-	p := timeline.Pattern{Event: f.Event, State: f.State, Log: f.Log, Release: f.Release, Request: f.Request, Of: f.Of, Pod: f.Pod, Text: f.Text}
+	p := timeline.Pattern{Event: f.Event, State: f.State, Log: f.Log, Release: f.Release, Request: f.Request, Of: f.Of,
+		Pod: f.Pod, Text: f.Text}
 	if len(p.Facts()) != 1 {
 		return p, errors.New("a Fact sets exactly one of Event, State, Log, Release and Request")
 	}

@@ -27,7 +27,9 @@ func checks(ctx context.Context) ([]comparison, error) {
 func againstTemplate(ctx context.Context, name string, charts []string) ([]comparison, error) {
 	var ours, baseline []float64
 	for _, chart := range charts {
-		template := side{command: []string{"helm", "template", "demo", chart, "--include-crds", "--kube-version", version.Kubernetes}}
+		template := side{
+			command: []string{"helm", "template", "demo", chart, "--include-crds", "--kube-version", version.Kubernetes},
+		}
 		a, b, err := alternate(ctx, *rounds, check(chart), template)
 		if err != nil {
 			return nil, err
@@ -58,7 +60,8 @@ const growingChart = `{{- range $i := until (int .Values.groups) }}
 // growth compares 5,000 objects with 500.
 func growth(ctx context.Context) ([]comparison, error) {
 	dir := filepath.Join(work, "big")
-	for name, content := range map[string]string{"Chart.yaml": "{apiVersion: v2, name: big, version: 1.0.0}", "templates/all.yaml": growingChart} {
+	for name, content := range map[string]string{"Chart.yaml": "{apiVersion: v2, name: big, version: 1.0.0}",
+		"templates/all.yaml": growingChart} {
 		if err := store.WriteBytes(filepath.Join(dir, name), []byte(content)); err != nil {
 			return nil, err
 		}
@@ -67,5 +70,7 @@ func growth(ctx context.Context) ([]comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []comparison{compare("check-growth-time", large.seconds, small.seconds), compareMemory("check-growth-memory", large, small)}, nil
+	return []comparison{
+		compare("check-growth-time", large.seconds, small.seconds), compareMemory("check-growth-memory", large, small),
+	}, nil
 }

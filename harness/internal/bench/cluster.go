@@ -54,12 +54,14 @@ func onKept(ctx context.Context, up []string, rounds int, ours, baseline []strin
 		return a, b, err
 	}
 	client, err := apiserver.Connect(path, 1)
-	if err := errors.Join(err, store.WriteBytes(os.Getenv("KUBECONFIG"), kubeconfig), os.Chmod(os.Getenv("KUBECONFIG"), 0o600)); err != nil {
+	if err := errors.Join(err, store.WriteBytes(os.Getenv("KUBECONFIG"), kubeconfig),
+		os.Chmod(os.Getenv("KUBECONFIG"), 0o600)); err != nil {
 		return a, b, err
 	}
 	settle := func(context.Context) error {
 		return client.Patience.Until(ctx, 5*time.Minute, func(ctx context.Context) error {
-			leaving, err := client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Terminating"})
+			leaving, err := client.CoreV1().Namespaces().List(ctx,
+				metav1.ListOptions{FieldSelector: "status.phase=Terminating"})
 			if err == nil && len(leaving.Items) > 0 {
 				return fmt.Errorf("namespace %s is still there", leaving.Items[0].Name)
 			}
@@ -78,14 +80,17 @@ func inSeconds(name string, ours, baseline samples, err error) ([]comparison, er
 
 // suite gives Chainsaw as many tests at a time as Shoal takes, which is more than its own default.
 func suite(ctx context.Context) ([]comparison, error) {
-	a, b, err := onKept(ctx, append([]string{"--workers", "3"}, incidents...), *rounds, shoalRun(append([]string{"--stage", "install"}, incidents...)...),
-		[]string{"chainsaw", "test", baselines, "--parallel", strconv.Itoa(lab.DefaultParallel()), "--skip-delete", "--no-color"})
+	a, b, err := onKept(ctx, append([]string{"--workers", "3"}, incidents...), *rounds,
+		shoalRun(append([]string{"--stage", "install"}, incidents...)...),
+		[]string{"chainsaw", "test", baselines, "--parallel", strconv.Itoa(lab.DefaultParallel()), "--skip-delete",
+			"--no-color"})
 	return inSeconds("suite", a, b, err)
 }
 
 func rerun(ctx context.Context) ([]comparison, error) {
 	// The case is short, and its pods' start varies by a second.
-	a, b, err := onKept(ctx, []string{oneCase}, *rounds*3, shoalRun(oneCase), []string{baselines + "/case", "mount-race", "naive"})
+	a, b, err := onKept(ctx, []string{oneCase}, *rounds*3, shoalRun(oneCase),
+		[]string{baselines + "/case", "mount-race", "naive"})
 	return inSeconds("rerun", a, b, err)
 }
 
@@ -123,6 +128,7 @@ func coldStart(ctx context.Context) ([]comparison, error) {
 		script = append(script, archive.Path)
 	}
 	a, b, err := alternate(ctx, *rounds,
-		side{shoalRun(oneCase, "--keep"), untimed("shoal", "down")}, side{script, untimed("kind", "delete", "cluster", "--name", name)})
+		side{shoalRun(oneCase, "--keep"), untimed("shoal", "down")},
+		side{script, untimed("kind", "delete", "cluster", "--name", name)})
 	return inSeconds("cold-start", a, b, err)
 }

@@ -37,7 +37,8 @@ type benchmark struct {
 }
 
 var benchmarks = []benchmark{
-	{"cold-start", coldStart}, {"rerun", rerun}, {"check", checks}, {"check-growth", growth}, {"suite", suite}, {"memory", memory},
+	{"cold-start", coldStart}, {"rerun", rerun}, {"check", checks}, {"check-growth", growth}, {"suite", suite},
+	{"memory", memory},
 }
 
 func main() {

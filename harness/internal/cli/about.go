@@ -28,7 +28,8 @@ func newVersion() *cobra.Command {
 	output := addOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		rows := [][]string{
-			{"shoal", version.Shoal()}, {"helm3", version.Helm3()}, {"helm4", version.Helm4()}, {"kind", version.Of("sigs.k8s.io/kind")},
+			{"shoal", version.Shoal()}, {"helm3", version.Helm3()}, {"helm4", version.Helm4()},
+			{"kind", version.Of("sigs.k8s.io/kind")},
 			{"kubernetes", version.Kubernetes}, {"go", runtime.Version()},
 		}
 

@@ -13,9 +13,10 @@ import (
 
 func newCapacity() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "capacity --kubeconfig FILE",
-		Short:   "Show what is requested of each node, and by whom",
-		Long:    "Show requested against allocatable CPU and memory for each node, as the scheduler counts them, and the largest requesters. It only reads.",
+		Use:   "capacity --kubeconfig FILE",
+		Short: "Show what is requested of each node, and by whom",
+		Long: "Show requested against allocatable CPU and memory for each node, as the scheduler counts them, and " +
+			"the largest requesters. It only reads.",
 		Example: "  shoal capacity --kubeconfig ~/.kube/config --top 10",
 		Args:    cobra.NoArgs,
 	}

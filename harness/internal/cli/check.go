@@ -84,7 +84,8 @@ type checked struct {
 	charts []check.Checked
 }
 
-// check has no report if the flags are wrong. It ends at once when the command is interrupted, even in a read or a rule.
+// check has no report if the flags are wrong. It ends at once when the command is interrupted, even in a read or a
+// rule.
 func (c *checkFlags) check(cmd *cobra.Command, args []string) (checked, error) {
 	return patience.Abandon(cmd.Context(), func() (checked, error) {
 		var configErr, baselineErr error
@@ -124,7 +125,8 @@ func (c *checkFlags) readCapacity(ctx context.Context) error {
 	}
 	return readCluster(ctx, c.kubeconfig, func(ctx context.Context, client *apiserver.Client) (err error) {
 		if c.Request.Cluster, err = client.Capacity(ctx, c.Request.Namespace); err == nil {
-			c.Request.KubeVersion = cmp.Or(c.Request.KubeVersion, c.Request.Cluster.Nodes[0].Object.Status.NodeInfo.KubeletVersion)
+			c.Request.KubeVersion = cmp.Or(c.Request.KubeVersion,
+				c.Request.Cluster.Nodes[0].Object.Status.NodeInfo.KubeletVersion)
 		}
 		return err
 	})

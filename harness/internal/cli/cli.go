@@ -51,12 +51,14 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "shoal: interrupted")
 		return exit.Interrupted
 	case exit.Unreported(err) != nil:
-		fmt.Fprintf(os.Stderr, "shoal: %s\n", strings.ReplaceAll(plain.Text(exit.Unreported(err).Error()), "\n", "\n       "))
+		fmt.Fprintf(os.Stderr, "shoal: %s\n",
+			strings.ReplaceAll(plain.Text(exit.Unreported(err).Error()), "\n", "\n       "))
 	}
 	return exit.Code(err)
 }
 
-// forgiving drops what is written once the reader has gone, as it has after `| head`. The command then ends as it would have.
+// forgiving drops what is written once the reader has gone, as it has after `| head`. The command then ends as it would
+// have.
 type forgiving struct{ io.Writer }
 
 func (f forgiving) Write(p []byte) (int, error) {
@@ -161,7 +163,8 @@ func (c *choice) write(cmd *cobra.Command, text string, value any) error {
 }
 
 func completeFlag(cmd *cobra.Command, name string, words ...string) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name,
+		cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 func write(cmd *cobra.Command, text string) error {

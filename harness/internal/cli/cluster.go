@@ -22,7 +22,8 @@ kubeconfig. Later commands use it and add what they need. If one is up already, 
 		ValidArgsFunction: completeScenarios,
 	}
 	addImageFlags(cmd, &o)
-	cmd.Flags().IntVar(&o.Workers, "workers", 0, "worker nodes, each of which lets one more case that needs exact free CPU run at once")
+	cmd.Flags().IntVar(&o.Workers, "workers", 0,
+		"worker nodes, each of which lets one more case that needs exact free CPU run at once")
 	addons := addAddonFlag(cmd, "add-ons to start")
 	output := addOutput(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -44,7 +45,8 @@ kubeconfig. Later commands use it and add what they need. If one is up already, 
 			return err
 		}
 		// Commands typed by hand work in the default namespace.
-		if err := errors.Join(l.Addons.Admit(cmd.Context(), needs.Addons, "default"), l.Close(cmd.Context(), true)); err != nil {
+		if err := errors.Join(l.Addons.Admit(cmd.Context(), needs.Addons, "default"),
+			l.Close(cmd.Context(), true)); err != nil {
 			return err
 		}
 		o.Log.Printf("the cluster is up; look around, and later remove it, with:\n  %s\n  %s",

@@ -28,7 +28,8 @@ func newDemo() *cobra.Command {
 		Short: "Teach one scenario, live or from the recorded run",
 		Long: `Walk through a scenario: the story, the chart, Helm's order, the failure, the cause, what does not help, the fix
 and its cost. A variant takes the place of the naive chart or of the recommended fix. With no name, choose from a list.`,
-		Example:           "  shoal demo mount-race --replay   # needs no Docker and no network\n  shoal demo mount-race/hook\n  shoal demo",
+		Example: "  shoal demo mount-race --replay   # needs no Docker and no network\n  shoal demo " +
+			"mount-race/hook\n  shoal demo",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeScenarios,
 		RunE:              c.run,

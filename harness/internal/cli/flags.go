@@ -21,7 +21,8 @@ func addSourceFlags(cmd *cobra.Command, o *lab.Options) {
 	flags.StringVar(&o.Images, "images", "",
 		"where images come from: published or source (default $SHOAL_IMAGES, else published)")
 	flags.StringVar(&o.Mirror, "mirror", "",
-		"pull published images from this `host`, with their own paths, in place of their registries (default $SHOAL_MIRROR)")
+		"pull published images from this `host`, with their own paths, in place of their registries (default "+
+			"$SHOAL_MIRROR)")
 	completeFlag(cmd, "images", string(image.Published), string(image.FromSource))
 }
 
@@ -39,7 +40,8 @@ func addImageFlags(cmd *cobra.Command, o *lab.Options) {
 
 // selectScenarios loads what the arguments name, and prints the warnings of their files.
 func selectScenarios(cmd *cobra.Command, args, labels []string) ([]scenario.Selected, error) {
-	selected, err := patience.Abandon(cmd.Context(), func() ([]scenario.Selected, error) { return scenario.Select(args, labels) })
+	selected, err := patience.Abandon(cmd.Context(),
+		func() ([]scenario.Selected, error) { return scenario.Select(args, labels) })
 	warn(cmd, scenario.Warnings(selected)...)
 	return selected, err
 }
@@ -60,7 +62,8 @@ func needsOf(cmd *cobra.Command, args []string) (lab.Needs, error) {
 func addClusterFlags(cmd *cobra.Command, o *lab.Options) {
 	addImageFlags(cmd, o)
 	cmd.Flags().StringVar(&o.Kubeconfig, "kubeconfig", "", "use the cluster of this `file` in place of kind")
-	cmd.Flags().StringVar(&o.Registry, "registry", "", "pull every image from this `prefix`, which 'shoal images push' has filled")
+	cmd.Flags().StringVar(&o.Registry, "registry", "",
+		"pull every image from this `prefix`, which 'shoal images push' has filled")
 }
 
 func addAddonFlag(cmd *cobra.Command, usage string) func() ([]scenario.Addon, error) {

@@ -44,7 +44,8 @@ A kept cluster is used if there is one. Otherwise a cluster is created for the c
 	flags.StringVar(&c.Hold.Object, "object", "", "the `KIND/NAME` to hold; * stands for any text")
 	flags.StringArrayVar(&c.events, "until-event", nil, "let go at an event with this `reason`")
 	flags.StringArrayVar(&c.logs, "until-log", nil, "let go when a pod logs this `text`")
-	flags.StringArrayVar(&c.states, "until-state", nil, "let go when an object reaches this `state`, such as CrashLoopBackOff")
+	flags.StringArrayVar(&c.states, "until-state", nil,
+		"let go when an object reaches this `state`, such as CrashLoopBackOff")
 	flags.DurationVar(&c.limit, "limit", 30*time.Second, "the longest delay")
 	flags.IntVar(&c.pods, "pods-meanwhile", -1, "admit only this many pods to the namespace until the request is through")
 	flags.StringVarP(&c.Namespace, "namespace", "n", "default", "the namespace to watch, and the command's default")

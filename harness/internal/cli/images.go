@@ -18,7 +18,8 @@ func newImages() *cobra.Command {
 		Short: "Pull or build the images that scenarios need, and list them",
 		Long: `Pull or build what the named scenarios need, or all built-in ones, and list the images. This is the part of set-up
 that uses the network, and everything works offline afterwards. It needs an engine only to pull a node image.`,
-		Example:           "  shoal images\n  shoal images --images source mount-race\n  shoal images push registry.example.com/shoal",
+		Example: "  shoal images\n  shoal images --images source mount-race\n  shoal images push " +
+			"registry.example.com/shoal",
 		ValidArgsFunction: completeScenarios,
 		Args:              cobra.ArbitraryArgs,
 	}
@@ -65,8 +66,9 @@ func newPush() *cobra.Command {
 		Short: "Fill a registry that another cluster or an air-gapped site can pull from",
 		Long: `Fill a registry with the images that the named scenarios need, or all built-in ones. Credentials come from
 Docker's configuration. Then run with the same --images and with --registry REGISTRY.`,
-		Example: "  shoal images push registry.example.com/shoal\n  shoal run mount-race --kubeconfig staging.yaml --registry registry.example.com/shoal",
-		Args:    cobra.MinimumNArgs(1),
+		Example: "  shoal images push registry.example.com/shoal\n  shoal run mount-race --kubeconfig staging.yaml " +
+			"--registry registry.example.com/shoal",
+		Args: cobra.MinimumNArgs(1),
 	}
 	addSourceFlags(cmd, &o)
 	insecure := cmd.Flags().Bool("insecure", false, "allow plain HTTP and unverified certificates")

@@ -22,9 +22,10 @@ type listedScenario struct {
 
 func newList() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:               "list [NAME | DIR]...",
-		Short:             "List scenarios, their variants and the rules that they prove",
-		Long:              "List scenarios, their variants and the rules that they prove. Given a folder, this also checks its files.",
+		Use:   "list [NAME | DIR]...",
+		Short: "List scenarios, their variants and the rules that they prove",
+		Long: "List scenarios, their variants and the rules that they prove. " +
+			"Given a folder, this also checks its files.",
 		Example:           "  shoal list\n  shoal list ./my-scenario\n  shoal list --label incident -o json",
 		ValidArgsFunction: completeScenarios,
 	}
@@ -39,7 +40,8 @@ func newList() *cobra.Command {
 		for _, pick := range selected {
 			if s := pick.Scenario; len(list) == 0 || list[len(list)-1].Name != s.Name {
 				list = append(list, listedScenario{
-					Name: s.Name, Title: s.Title, Rules: append([]finding.Rule{}, s.Rules...), Labels: append([]string{}, s.Labels...),
+					Name: s.Name, Title: s.Title, Rules: append([]finding.Rule{}, s.Rules...),
+					Labels: append([]string{}, s.Labels...),
 				})
 			}
 			last := &list[len(list)-1]

@@ -43,12 +43,15 @@ confirmed findings count for the exit code.`,
 	}
 	c.add(cmd, "note", "warning", "error", "never")
 	flags := cmd.Flags()
-	flags.BoolVar(&c.options.StubImages, "stub-images", false, "swap every container for a placeholder, so that nothing is pulled")
-	flags.StringArrayVar(&c.apply, "apply", nil, "a `file` of manifests, such as CRDs or Secrets, to apply before the chart")
+	flags.BoolVar(&c.options.StubImages, "stub-images", false,
+		"swap every container for a placeholder, so that nothing is pulled")
+	flags.StringArrayVar(&c.apply, "apply", nil,
+		"a `file` of manifests, such as CRDs or Secrets, to apply before the chart")
 	flags.StringArrayVar(&c.options.Images, "image", nil, "an image of the local engine to load into the cluster")
 	flags.StringVar(&c.save, "save", "", "write the confirmed findings as a scenario into this new `folder`")
 	flags.StringVar(&c.Out, "out", "results/prove", "`folder` for the timelines and reports")
-	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "as for 'check', only read this `file`'s cluster for its capacity; the proofs run on kind")
+	flags.StringVar(&c.kubeconfig, "kubeconfig", "",
+		"as for 'check', only read this `file`'s cluster for its capacity; the proofs run on kind")
 	addImageFlags(cmd, &c.Lab)
 	return cmd
 }

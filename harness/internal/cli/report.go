@@ -33,8 +33,10 @@ are merged into one. The exit code is the run's own, or 3 if that was interrupte
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&c.against, "against", "", "name each verdict that differs from the run in this `folder`, on the page too")
-	flags.BoolVar(&c.strict, "fail-on-change", false, "with --against, exit 1 if a verdict changed or a result is missing")
+	flags.StringVar(&c.against, "against", "",
+		"name each verdict that differs from the run in this `folder`, on the page too")
+	flags.BoolVar(&c.strict, "fail-on-change", false,
+		"with --against, exit 1 if a verdict changed or a result is missing")
 	flags.StringVar(&c.out, "out", "", "also save the merged run, with all its reports, in this `folder`")
 	c.output = addOutput(cmd, "markdown", "junit", "html")
 	return cmd

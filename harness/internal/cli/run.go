@@ -48,7 +48,8 @@ A kept cluster is used if one is free. Otherwise a kind cluster is created, and 
 		RunE:              c.run,
 	}
 	flags := cmd.Flags()
-	flags.IntSliceVar(&c.matrix.Majors, "helm", []int{3}, "majors of Helm; with 3,4 a fix that has a life is also installed by 3 and upgraded by 4")
+	flags.IntSliceVar(&c.matrix.Majors, "helm", []int{3},
+		"majors of Helm; with 3,4 a fix that has a life is also installed by 3 and upgraded by 4")
 	flags.IntVar(&c.repeat, "repeat", 1, "how many times to run each case")
 	flags.IntVar(&c.Lab.Parallel, "parallel", 0, "cases at a time (default 3 for each core, at most 12)")
 	flags.StringSliceVar(&c.labels, "label", nil, "run only the variants with any of these labels, roles or add-ons")
@@ -57,9 +58,12 @@ A kept cluster is used if one is free. Otherwise a kind cluster is created, and 
 	flags.StringVar(&c.Out, "out", defaultOut, "`folder` for results and reports")
 	flags.BoolVar(&c.matrix.NoHold, "no-hold", false, "leave races to chance, and report their natural rate")
 	flags.BoolVar(&c.Runner.FailFast, "fail-fast", false, "stop at the first case that goes wrong")
-	flags.BoolVar(&c.Runner.AllowDisruptive, "allow-disruptive", false, "with --kubeconfig, also run cases that fill a node or add a webhook")
-	flags.BoolVar(&c.prepare, "prepare", false, "only read the scenarios, and pull or build their images; this creates no cluster and renders no chart")
-	c.keep = addChoice(cmd, "keep", "", "leave the cluster and the cases in it", "never", string(runner.KeepAlways), string(runner.KeepOnFailure))
+	flags.BoolVar(&c.Runner.AllowDisruptive, "allow-disruptive", false,
+		"with --kubeconfig, also run cases that fill a node or add a webhook")
+	flags.BoolVar(&c.prepare, "prepare", false,
+		"only read the scenarios, and pull or build their images; this creates no cluster and renders no chart")
+	c.keep = addChoice(cmd, "keep", "", "leave the cluster and the cases in it", "never", string(runner.KeepAlways),
+		string(runner.KeepOnFailure))
 	flags.Lookup("keep").NoOptDefVal = string(runner.KeepAlways)
 	c.output = addOutput(cmd)
 	addClusterFlags(cmd, &c.Lab)
@@ -76,7 +80,8 @@ func (c *runCommand) plan(cmd *cobra.Command, args []string) ([]scenario.Case, e
 	selected, selectErr := selectScenarios(cmd, args, c.labels)
 	problems := []error{checkMajors(c.matrix.Majors...), stageErr, selectErr}
 	if c.Shard != "" {
-		if _, err := fmt.Sscanf(c.Shard+"\n", "%d/%d\n", &shard.Index, &shard.Count); err != nil || shard.Index < 1 || shard.Index > shard.Count {
+		if _, err := fmt.Sscanf(c.Shard+"\n", "%d/%d\n", &shard.Index, &shard.Count); err != nil || shard.Index < 1 ||
+			shard.Index > shard.Count {
 			problems = append(problems, exit.Inputf("--shard takes I/N with I from 1 to N, such as 1/2, not %q", c.Shard))
 		}
 	}
@@ -84,7 +89,8 @@ func (c *runCommand) plan(cmd *cobra.Command, args []string) ([]scenario.Case, e
 		problems = append(problems, exit.Inputf("--repeat takes 1 to %d, not %d", maxRepeat, c.repeat))
 	}
 	if c.Lab.Parallel < 0 {
-		problems = append(problems, exit.Inputf("--parallel takes a positive number, or 0 for the default, not %d", c.Lab.Parallel))
+		problems = append(problems,
+			exit.Inputf("--parallel takes a positive number, or 0 for the default, not %d", c.Lab.Parallel))
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, err

@@ -78,8 +78,8 @@ func Fill(ctx context.Context, address string, images image.Builder, published [
 //go:embed late-network.yaml
 var lateNetwork string
 
-// FillNode pushes a node image as NodeImage. A source node gets a pod network that comes late, as kindnet does, in place
-// of its static one. scratch is a folder for the image on its way.
+// FillNode pushes a node image as NodeImage. A source node gets a pod network that comes late, as kindnet does, in
+// place of its static one. scratch is a folder for the image on its way.
 func FillNode(ctx context.Context, address string, setup *lab.Setup, e engine.Engine, scratch string) error {
 	reference, err := setup.Builder.Node(ctx, e, setup.NodeImage)
 	if err != nil {

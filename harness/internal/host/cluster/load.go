@@ -34,7 +34,8 @@ func (c *Cluster) loadMissing(ctx context.Context, node nodes.Node, archives []i
 	if len(archives) == 0 {
 		return nil
 	}
-	present, err := kindexec.OutputLines(node.CommandContext(ctx, "ctr", "--namespace=k8s.io", "images", "list", "--quiet"))
+	present, err := kindexec.OutputLines(node.CommandContext(ctx, "ctr", "--namespace=k8s.io", "images",
+		"list", "--quiet"))
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,8 @@ import (
 //
 // Those pods compete with groups whose weights the kubelet sets and not the runtime, and the two convert cores to
 // weights differently. One core is therefore worked out from what the kubelet gave all pods together for the node's $1
-// millicores. The weights of single pods must stay: the kubelet reads them back, and the scheduler takes them for requests.
+// millicores. The weights of single pods must stay: the kubelet reads them back, and the scheduler takes them for
+// requests.
 const evenWeights = `
 if [ -e /sys/fs/cgroup/cgroup.controllers ]; then
   all=/sys/fs/cgroup/kubelet.slice/kubelet-kubepods.slice least=kubelet-kubepods-besteffort.slice file=cpu.weight

@@ -101,10 +101,13 @@ func (b Builder) assemble(ctx context.Context, out string, s spec, binaries stri
 	for binary, path := range s.binaries {
 		files[path] = filepath.Join(binaries, binary)
 	}
-	return b.writeImage(ctx, out, s.rootfs, files, v1.Config{Entrypoint: s.entry, User: s.user, Env: []string{searchPath}}, tags)
+	return b.writeImage(ctx, out, s.rootfs, files,
+		v1.Config{Entrypoint: s.entry, User: s.user, Env: []string{searchPath}}, tags)
 }
 
-func (b Builder) writeImage(ctx context.Context, out string, base *rootfs, files map[string]string, config v1.Config, tags []string) error {
+func (b Builder) writeImage(
+	ctx context.Context, out string, base *rootfs, files map[string]string, config v1.Config, tags []string,
+) error {
 	var layers []string
 	if base != nil {
 		path, err := b.assembleDebian(ctx, base)

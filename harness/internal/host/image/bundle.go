@@ -44,8 +44,8 @@ func (b Builder) produce(ctx context.Context, name string, build func(out string
 	return b.Cache.Produce(ctx, name, build)
 }
 
-// WriteBundle writes all that published images need of Go: the helper for nodes of these architectures, and the add-ons'
-// upstream files.
+// WriteBundle writes all that published images need of Go: the helper for nodes of these architectures, and the
+// add-ons' upstream files.
 func (b Builder) WriteBundle(ctx context.Context, w io.Writer, architectures []string) error {
 	var names []string
 	for _, arch := range architectures {

@@ -75,7 +75,8 @@ func (b Builder) assembleDebian(ctx context.Context, r *rootfs) (string, error) 
 			hook = "--extract-hook="
 		}
 		// In a mount namespace of its own, a killed mmdebstrap leaves nothing mounted in the cache.
-		cmd := proc.Command(ctx, "unshare", "--mount", "mmdebstrap", "--quiet", "--variant="+r.variant, "--include="+r.packages,
+		cmd := proc.Command(ctx, "unshare", "--mount", "mmdebstrap", "--quiet", "--variant="+r.variant,
+			"--include="+r.packages,
 			"--skip=output/dev", hook+`set -e; cd "$1"`+r.finish+slim, debianSuite, out, mirror)
 		cmd.Env = append(os.Environ(), "TMPDIR="+out+".tmp")
 		if err := os.Mkdir(out+".tmp", 0o755); err != nil {

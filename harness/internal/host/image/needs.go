@@ -53,7 +53,8 @@ func (b Builder) NeedsGo(needs Needs) bool {
 	missing := func(name string) bool { return !b.Cache.Has(name) && b.bundled(name) == nil }
 	images, node := b.unbuilt(needs)
 	return node ||
-		slices.ContainsFunc(images, func(s spec) bool { return s.program != nil && missing(s.program.cacheName(b.Arch)) }) ||
+		slices.ContainsFunc(images,
+			func(s spec) bool { return s.program != nil && missing(s.program.cacheName(b.Arch)) }) ||
 		slices.ContainsFunc(needs.Folders, func(f Folder) bool { return missing(f.cacheName()) })
 }
 

@@ -154,7 +154,8 @@ var sandboxImage = regexp.MustCompile(`sandbox_image = "(.+)"`)
 
 // writeCoreImages builds what kubeadm and containerd will ask for, under the names that they will use.
 func (b Builder) writeCoreImages(ctx context.Context, dir, binaries, overlay, version string) error {
-	list, err := proc.Run(ctx, filepath.Join(binaries, "kubeadm"), "config", "images", "list", "--kubernetes-version", version)
+	list, err := proc.Run(ctx, filepath.Join(binaries, "kubeadm"), "config", "images", "list",
+		"--kubernetes-version", version)
 	if err != nil {
 		return err
 	}

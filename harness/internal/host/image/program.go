@@ -106,7 +106,8 @@ func (p *program) goCommand(ctx context.Context, out, arch string, args ...strin
 		"GOFLAGS=-mod=readonly -trimpath -buildvcs=false", "GOGC=400", "GOMEMLIMIT=2GiB")
 	output, err := proc.Output(cmd)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fmt.Errorf("%s was not built within the limit of %s; run the command again, and Go goes on from its cache", p.name, buildLimit)
+		err = fmt.Errorf("%s was not built within the limit of %s; run the command again, and Go goes on from its cache",
+			p.name, buildLimit)
 	}
 	return output, err
 }

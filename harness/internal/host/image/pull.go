@@ -29,7 +29,8 @@ const pullLimit = 30 * time.Minute
 
 // CheckMirror fails unless published images can be named under the prefix.
 func CheckMirror(prefix string) error {
-	if _, err := name.NewTag(Mirrored(prefix, Busybox), name.StrictValidation); err != nil || strings.Contains(prefix, "//") {
+	if _, err := name.NewTag(Mirrored(prefix, Busybox), name.StrictValidation); err != nil ||
+		strings.Contains(prefix, "//") {
 		return fmt.Errorf("a mirror is written HOST[:PORT][/PATH], not %q", prefix)
 	}
 	return nil
@@ -53,19 +54,20 @@ func Mirrored(mirror, reference string) string {
 // pull returns the cached archive of a published image. The archive bears the published name wherever it came from.
 func (b Builder) pull(ctx context.Context, s spec) (string, error) {
 	from := Mirrored(b.Mirror, s.published)
-	return b.Cache.Produce(ctx, fmt.Sprintf("pulled/%s-%s-%s.tar", s.name, b.Arch, store.Key(from)), func(out string) error {
-		ctx, cancel := context.WithTimeout(ctx, pullLimit)
-		defer cancel()
-		b.Log.Printf("pulling %s", from)
-		img, err := crane.Pull(from, b.craneOptions(ctx)...)
-		if err == nil {
-			err = b.save(out, s.published, img)
-		}
-		if err != nil {
-			return pullFailure(from, err)
-		}
-		return nil
-	})
+	return b.Cache.Produce(ctx, fmt.Sprintf("pulled/%s-%s-%s.tar", s.name, b.Arch, store.Key(from)),
+		func(out string) error {
+			ctx, cancel := context.WithTimeout(ctx, pullLimit)
+			defer cancel()
+			b.Log.Printf("pulling %s", from)
+			img, err := crane.Pull(from, b.craneOptions(ctx)...)
+			if err == nil {
+				err = b.save(out, s.published, img)
+			}
+			if err != nil {
+				return pullFailure(from, err)
+			}
+			return nil
+		})
 }
 
 func (b Builder) craneOptions(ctx context.Context) []crane.Option {
@@ -120,7 +122,8 @@ func pullFailure(reference string, err error) error {
 	refusal, refused := errors.AsType[*transport.Error](err)
 	if refused && refusal.StatusCode == http.StatusTooManyRequests || rateLimited.MatchString(err.Error()) {
 		return fmt.Errorf("cannot pull %s, as the registry's rate limit is reached: %w\n"+
-			"Log in with `docker login`, name a mirror with --mirror, or wait. What was pulled so far is kept", reference, err)
+			"Log in with `docker login`, name a mirror with --mirror, or wait. What was pulled so far is kept",
+			reference, err)
 	}
 	return fmt.Errorf("cannot pull %s: %w\n"+
 		"Check the network and HTTPS_PROXY, or name a mirror with --mirror. What was pulled so far is kept", reference, err)

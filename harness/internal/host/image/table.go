@@ -61,7 +61,8 @@ var specs = []spec{
 	{
 		name: "csi-driver", published: "registry.k8s.io/csi-secrets-store/driver:v1.5.5", rootfs: &systemFS,
 		program:  programs["csi-driver"],
-		binaries: map[string]string{"secrets-store-csi-driver": "/secrets-store-csi"}, entry: []string{"/secrets-store-csi"},
+		binaries: map[string]string{"secrets-store-csi-driver": "/secrets-store-csi"},
+		entry:    []string{"/secrets-store-csi"},
 	},
 	controller("source-controller", "v1.9.5"),
 	controller("kustomize-controller", "v1.9.5"),

@@ -103,7 +103,8 @@ func (m *Manager) Ensure(ctx context.Context, addons []scenario.Addon) error {
 	return group.Wait()
 }
 
-// ensure remembers only success. A caller whose context ended, or who met a passing failure, spoils nothing for the next.
+// ensure remembers only success. A caller whose context ended, or who met a passing failure, spoils nothing for the
+// next.
 func (m *Manager) ensure(ctx context.Context, a scenario.Addon) error {
 	m.mu.Lock()
 	if m.starts == nil {
@@ -191,7 +192,8 @@ func (m *Manager) Dismiss(ctx context.Context, addons []scenario.Addon, namespac
 
 // Adopt makes Remove take the add-ons of earlier runs too.
 func (m *Manager) Adopt(ctx context.Context) error {
-	for _, kind := range []string{"Namespace", "CustomResourceDefinition", "ClusterRole", "ClusterRoleBinding", "CSIDriver", "StorageClass"} {
+	for _, kind := range []string{"Namespace", "CustomResourceDefinition", "ClusterRole", "ClusterRoleBinding",
+		"CSIDriver", "StorageClass"} {
 		t, err := m.Client.TypeNamed(kind)
 		if err != nil {
 			return err
@@ -224,7 +226,8 @@ func (m *Manager) Conflict(ctx context.Context, addons []scenario.Addon) (string
 		why    string
 	}{
 		{scenario.FluxCancel, fluxMarker, "the cluster has a Flux of its own, whose feature gates Shoal does not change"},
-		{scenario.KeyVault, csiMarker, "the cluster has a CSI driver of its own, whose Azure provider Shoal must not replace"},
+		{scenario.KeyVault, csiMarker,
+			"the cluster has a CSI driver of its own, whose Azure provider Shoal must not replace"},
 	} {
 		if slices.Contains(addons, c.addon) {
 			if theirs, err := m.foreign(ctx, c.theirs); theirs || err != nil {

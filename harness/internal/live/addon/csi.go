@@ -71,9 +71,11 @@ func (s *site) renderDriver(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	values := chartfile.Values{Files: [][]byte{[]byte(csiValues)}}
-	for key, name := range map[string]string{"image": "csi-driver", "registrarImage": "csi-registrar", "livenessProbeImage": "csi-liveness"} {
+	for key, name := range map[string]string{"image": "csi-driver", "registrarImage": "csi-registrar",
+		"livenessProbeImage": "csi-liveness"} {
 		repository, tag, _ := strings.Cut(image.PublishedAs(name), ":")
-		values.Set = append(values.Set, fmt.Sprintf("linux.%[1]s.repository=%[2]s,linux.%[1]s.tag=%[3]s", key, repository, tag))
+		values.Set = append(values.Set,
+			fmt.Sprintf("linux.%[1]s.repository=%[2]s,linux.%[1]s.tag=%[3]s", key, repository, tag))
 	}
 	rendered, err := helm.Template(ctx, chart, values, "csi", s.namespace)
 	return rendered.Manifests, err
@@ -96,6 +98,8 @@ func (s *site) driverRegistered(ctx context.Context) error {
 // mountCanary mounts a class with the given spec. more holds further fields of the CSI volume.
 func (s *site) mountCanary(ctx context.Context, more, spec string) error {
 	return s.canary(ctx,
-		fmt.Sprintf("csi: {%sdriver: %s, readOnly: true, volumeAttributes: {secretProviderClass: canary}}", more, csiDriver),
-		fmt.Sprintf("{apiVersion: secrets-store.csi.x-k8s.io/v1, kind: SecretProviderClass, metadata: {name: canary}, spec: {%s}}", spec))
+		fmt.Sprintf("csi: {%sdriver: %s, readOnly: true, volumeAttributes: {secretProviderClass: canary}}",
+			more, csiDriver),
+		fmt.Sprintf("{apiVersion: secrets-store.csi.x-k8s.io/v1, kind: SecretProviderClass, metadata: {name: canary}, "+
+			"spec: {%s}}", spec))
 }

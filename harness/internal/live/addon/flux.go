@@ -52,7 +52,8 @@ var fluxCancel = definition{
 }
 
 func installFlux(ctx context.Context, s *site) error {
-	if err := s.createIn(ctx, gitops.ServerNamespace, namespaceManifest(gitops.ServerNamespace), manifest("git")); err != nil {
+	if err := s.createIn(ctx, gitops.ServerNamespace, namespaceManifest(gitops.ServerNamespace),
+		manifest("git")); err != nil {
 		return err
 	}
 	if theirs, err := s.foreign(ctx, fluxMarker); theirs || err != nil {
@@ -70,7 +71,8 @@ func installFlux(ctx context.Context, s *site) error {
 		fluxController("source-controller", "source-controller", "9090",
 			"--storage-path=/data, --storage-adv-addr=source-controller."+s.namespace+".svc.cluster.local."),
 		fluxController("kustomize-controller", "kustomize-controller", "9440", "--requeue-dependency=2s"),
-		fluxController("helm-controller", "helm-controller", "9440", `--requeue-dependency=2s, "--watch-label-selector=!`+gitops.ShardLabel+`"`),
+		fluxController("helm-controller", "helm-controller", "9440",
+			`--requeue-dependency=2s, "--watch-label-selector=!`+gitops.ShardLabel+`"`),
 	)...)
 }
 
@@ -99,7 +101,8 @@ func (s *site) releaseCanary(ctx context.Context, shard string) error {
 
 	// In this order each controller clears its finalizer while what it needs is still there.
 	for _, o := range []marker{
-		{"Kustomization", "git"}, {"HelmRelease", "canary"}, {"HelmChart", s.namespace + "-canary"}, {"GitRepository", "git"},
+		{"Kustomization", "git"}, {"HelmRelease", "canary"}, {"HelmChart", s.namespace + "-canary"},
+		{"GitRepository", "git"},
 	} {
 		ref, err := s.Client.RefTo(o.kind, s.namespace, o.name)
 		if err != nil {

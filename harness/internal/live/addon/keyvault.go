@@ -42,7 +42,8 @@ func installKeyVault(ctx context.Context, s *site) error {
 		return err
 	}
 	encode := base64.StdEncoding.EncodeToString
-	if err := s.create(ctx, manifest("azure-emulator", "certificate", encode(certificate), "key", encode(key), "clientSecret", rand.Text())); err != nil {
+	if err := s.create(ctx, manifest("azure-emulator", "certificate", encode(certificate), "key", encode(key),
+		"clientSecret", rand.Text())); err != nil {
 		return err
 	}
 	service, err := s.Client.CoreV1().Services(s.namespace).Get(ctx, "azure", metav1.GetOptions{})
@@ -58,7 +59,8 @@ func admitToVault(ctx context.Context, s *site, namespace string) error {
 		return err
 	}
 	return s.createIn(ctx, namespace, manifest("azure-access",
-		"certificate", base64.StdEncoding.EncodeToString(secret.Data["tls.crt"]), "clientSecret", string(secret.Data["clientsecret"])))
+		"certificate", base64.StdEncoding.EncodeToString(secret.Data["tls.crt"]), "clientSecret",
+		string(secret.Data["clientsecret"])))
 }
 
 // StoreInVault adds a version of a secret through the emulator's API.

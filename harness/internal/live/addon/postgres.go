@@ -10,7 +10,8 @@ var postgres = definition{
 	// By the Service's name and with the password, as a chart connects.
 	prove: func(ctx context.Context, s *site) error {
 		return s.Client.Patience.Until(ctx, readyLimit, func(ctx context.Context) error {
-			return s.sql(ctx, "host=postgres."+s.namespace+".svc user=app password=only-for-lessons dbname=postgres connect_timeout=2", "SELECT 1")
+			return s.sql(ctx, "host=postgres."+s.namespace+".svc user=app password=only-for-lessons dbname=postgres "+
+				"connect_timeout=2", "SELECT 1")
 		})
 	},
 	// Each namespace gets a database of its own name. A namespace's name holds no quote.

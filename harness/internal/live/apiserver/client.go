@@ -91,14 +91,16 @@ func (c *Client) Exec(ctx context.Context, pod *corev1.Pod, stdin []byte, comman
 		if ctx.Err() != nil {
 			return "", ctx.Err() // the streams may still be written to
 		}
-		return stdout.String() + stderr.String(), fmt.Errorf("%s in pod %s: %w %s", command[0], pod.Name, err, strings.TrimSpace(stderr.String()))
+		return stdout.String() + stderr.String(),
+			fmt.Errorf("%s in pod %s: %w %s", command[0], pod.Name, err, strings.TrimSpace(stderr.String()))
 	}
 	return stdout.String(), nil
 }
 
 // ExecIn is Exec in a running pod with the label app=NAME.
 func (c *Client) ExecIn(ctx context.Context, namespace, app string, stdin []byte, command ...string) (string, error) {
-	pods, err := c.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: "app=" + app, FieldSelector: "status.phase=Running"})
+	pods, err := c.CoreV1().Pods(namespace).List(ctx,
+		metav1.ListOptions{LabelSelector: "app=" + app, FieldSelector: "status.phase=Running"})
 	if err != nil {
 		return "", err
 	}

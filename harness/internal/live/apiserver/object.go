@@ -61,7 +61,8 @@ func (c *Client) Apply(ctx context.Context, o *kube.Object, namespace string) er
 
 // Merge applies a JSON merge patch.
 func (c *Client) Merge(ctx context.Context, r kube.Ref, patch string) error {
-	_, err := c.Objects(r.Type, r.Namespace).Patch(ctx, r.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+	_, err := c.Objects(r.Type, r.Namespace).Patch(ctx, r.Name, types.MergePatchType, []byte(patch),
+		metav1.PatchOptions{})
 	return err
 }
 

@@ -62,7 +62,8 @@ func (s *Server) FollowGit() (files func() map[string][]byte) {
 	s.On("Kustomization", func(o *kube.Object) {
 		Set(o, "status.lastAppliedRevision", "main@sha1:"+Commit)
 		for name, manifest := range *last.Load() {
-			if release, deployed := strings.CutPrefix(strings.TrimSuffix(name, ".yaml"), "deploy/"); deployed && len(manifest) > 0 {
+			if release, deployed := strings.CutPrefix(strings.TrimSuffix(name, ".yaml"), "deploy/"); deployed &&
+				len(manifest) > 0 {
 				s.Put(string(manifest))
 				s.Put(fmt.Sprintf(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart,
 					metadata: {name: %[1]s-%s, namespace: %[1]s}, status: {artifact: {revision: v%[3]s}}}`,

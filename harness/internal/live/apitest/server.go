@@ -128,7 +128,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	types := s.types()
-	i := slices.IndexFunc(types, func(t kube.Type) bool { return t.Group == info.APIGroup && t.Resource == info.Resource })
+	i := slices.IndexFunc(types,
+		func(t kube.Type) bool { return t.Group == info.APIGroup && t.Resource == info.Resource })
 	if i < 0 {
 		fail(w, http.StatusNotFound, "no such resource")
 		return

@@ -138,7 +138,8 @@ const reconcileNow = "reconcile.fluxcd.io/requestedAt"
 
 // Reconcile makes Flux compare the cluster with Git now and not at its next interval, as `flux reconcile` does.
 func (r *Repository) Reconcile(ctx context.Context) error {
-	return r.merge(ctx, "Kustomization", "git", fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, reconcileNow, time.Now().Format(time.RFC3339Nano)))
+	return r.merge(ctx, "Kustomization", "git",
+		fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, reconcileNow, time.Now().Format(time.RFC3339Nano)))
 }
 
 // Suspend stops Flux from starting anything on the release, or lets it again. What it has started goes on.
@@ -180,5 +181,6 @@ func (r *Repository) await(ctx context.Context, kind, name, commit string, field
 
 // History returns every change that was ever committed.
 func (r *Repository) History(ctx context.Context) (string, error) {
-	return r.Client.ExecIn(ctx, ServerNamespace, "git", nil, "git", "--git-dir", "/repos/"+r.Namespace, "log", "--all", "--patch", "--text")
+	return r.Client.ExecIn(ctx, ServerNamespace, "git", nil, "git", "--git-dir", "/repos/"+r.Namespace, "log", "--all",
+		"--patch", "--text")
 }

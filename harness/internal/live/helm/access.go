@@ -56,7 +56,9 @@ type cutOff struct {
 func (c cutOff) RoundTrip(request *http.Request) (*http.Response, error) {
 	select {
 	case <-c.abandoned:
-		return &http.Response{StatusCode: http.StatusForbidden, Header: http.Header{}, Body: http.NoBody, Request: request}, nil
+		return &http.Response{
+			StatusCode: http.StatusForbidden, Header: http.Header{}, Body: http.NoBody, Request: request,
+		}, nil
 	default:
 		return c.next.RoundTrip(request)
 	}

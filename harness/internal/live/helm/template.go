@@ -15,7 +15,9 @@ import (
 type Rendered struct{ Manifests, Hooks []byte }
 
 // Template is Helm 3's `helm template --include-crds`, for a chart that Helm itself does not send.
-func Template(ctx context.Context, files chartfile.Chart, values chartfile.Values, name, namespace string) (Rendered, error) {
+func Template(
+	ctx context.Context, files chartfile.Chart, values chartfile.Values, name, namespace string,
+) (Rendered, error) {
 	chart, err := files.Load()
 	if err != nil {
 		return Rendered{}, err

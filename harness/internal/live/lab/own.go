@@ -27,7 +27,8 @@ func (l *Lab) openOwn(ctx context.Context, needs Needs) error {
 	return doctor.Host(ctx, l.Images, l.setup.fetches(needs)).Err()
 }
 
-// takeTurn makes runs from this host take turns on the user's cluster, since each removes the add-ons that it installed.
+// takeTurn makes runs from this host take turns on the user's cluster, since each removes the add-ons that it
+// installed.
 func (l *Lab) takeTurn(ctx context.Context) error {
 	locks, err := l.Images.Cache.Dir("locks")
 	if err != nil {

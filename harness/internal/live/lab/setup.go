@@ -72,8 +72,8 @@ func (s *Setup) Prefetch(ctx context.Context, needs Needs) error {
 	return err
 }
 
-// Down deletes the kept clusters, and those that killed runs left. On the user's own cluster it removes everything that is
-// marked as Shoal's, whichever run left it.
+// Down deletes the kept clusters, and those that killed runs left. On the user's own cluster it removes everything that
+// is marked as Shoal's, whichever run left it.
 func (s *Setup) Down(ctx context.Context) error {
 	if s.Kubeconfig != "" {
 		return s.clearOwn(ctx)

@@ -31,7 +31,9 @@ type Change struct {
 	Body            *kube.Object // what could be read of the object or the patch; never nil
 }
 
-var paths = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+var paths = request.RequestInfoFactory{
+	APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api"),
+}
 
 // readChange leaves the request as it found it. Reads, dry runs and subresources are no changes.
 func readChange(r *http.Request) (change Change, ok bool, err error) {
@@ -49,7 +51,8 @@ func readChange(r *http.Request) (change Change, ok bool, err error) {
 	body := decode(data, r.Header.Get("Content-Type"))
 	change = Change{
 		Resource:  schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource},
-		Namespace: info.Namespace, Name: cmp.Or(info.Name, body.GetName(), body.GetGenerateName()), Method: r.Method, Body: body,
+		Namespace: info.Namespace, Name: cmp.Or(info.Name, body.GetName(), body.GetGenerateName()),
+		Method: r.Method, Body: body,
 	}
 	return change, change.Name != "", nil
 }

@@ -22,8 +22,8 @@ import (
 // markReason is that of the events which the recorder sends itself. They are not recorded.
 const markReason = "ShoalMark"
 
-// Flush returns when all that could report the fact has caught up with the server, so that "never" is not the silence of
-// a watch or a log that is behind.
+// Flush returns when all that could report the fact has caught up with the server, so that "never" is not the silence
+// of a watch or a log that is behind.
 func (r *Recorder) Flush(ctx context.Context, p timeline.Pattern) error {
 	ctx, cancel := r.client.Patience.Limit(ctx, 2*time.Minute)
 	defer cancel()

@@ -107,7 +107,8 @@ func (r *Recorder) follow(ref kube.Ref, version string) {
 		}
 		// Changing or deleting a CRD ends the watches of its kind and discards their history, with nothing amiss.
 		// A server that restarts also ends the watch of pods, which is never forgiven.
-		if !ref.BuiltIn() && (apierrors.IsResourceExpired(err) || apierrors.IsNotFound(err) || apierrors.IsTooManyRequests(err)) {
+		if !ref.BuiltIn() &&
+			(apierrors.IsResourceExpired(err) || apierrors.IsNotFound(err) || apierrors.IsTooManyRequests(err)) {
 			if version, err = r.list(ref, false); err == nil {
 				continue
 			} else if apierrors.IsNotFound(err) {
@@ -125,7 +126,8 @@ func (r *Recorder) follow(ref kube.Ref, version string) {
 func (r *Recorder) stream(ref kube.Ref, version string) (string, error) {
 	opened := time.Now()
 	w, err := r.client.Objects(ref.Type, ref.Namespace).Watch(r.ctx, metav1.ListOptions{
-		FieldSelector: selector(ref), ResourceVersion: version, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(24 * 60 * 60)),
+		FieldSelector: selector(ref), ResourceVersion: version, AllowWatchBookmarks: true,
+		TimeoutSeconds: new(int64(24 * 60 * 60)),
 	})
 	if err != nil {
 		return version, err

@@ -24,8 +24,8 @@ type announcements struct {
 	unserved []*kube.Object    // their kinds are not there yet
 }
 
-// Announce does for objects that will not pass the proxy what the proxy would: it watches them, hides their secrets, and
-// notes those outside the namespace for cleaning up. An object whose CRD is yet to come is watched when that has.
+// Announce does for objects that will not pass the proxy what the proxy would: it watches them, hides their secrets,
+// and notes those outside the namespace for cleaning up. An object whose CRD is yet to come is watched when that has.
 func (r *Rig) Announce(ctx context.Context, objects []*kube.Object) error {
 	a := &r.announced
 	a.mu.Lock()
@@ -53,8 +53,8 @@ func (r *Rig) Announce(ctx context.Context, objects []*kube.Object) error {
 	return nil
 }
 
-// expect needs the lock of the announcements. An object with no name will get one from the server, and only the watch of
-// a whole type in the case's namespace can see that.
+// expect needs the lock of the announcements. An object with no name will get one from the server, and only the watch
+// of a whole type in the case's namespace can see that.
 func (r *Rig) expect(ctx context.Context, ref kube.Ref) error {
 	if ref.Name == "" && ref.Namespace != r.Namespace {
 		return nil
@@ -110,8 +110,8 @@ func (r *Rig) Flush(ctx context.Context, p timeline.Pattern) error {
 	return r.Recorder.Flush(ctx, p)
 }
 
-// Leftovers names what the case's deployers created and still exists, in order. It asks the server about each object, as
-// the watches may be behind.
+// Leftovers names what the case's deployers created and still exists, in order. It asks the server about each object,
+// as the watches may be behind.
 func (r *Rig) Leftovers(ctx context.Context) ([]string, error) {
 	candidates, err := r.bypassed()
 	if err != nil {

@@ -125,7 +125,8 @@ func (r *Rig) limitOf(h *hold, object string) (time.Duration, timeline.Entry) {
 
 // hasWorkload counts a custom resource as one too, since an operator may make pods for it.
 func (r *Rig) hasWorkload() bool {
-	exists := slices.ContainsFunc(r.Existing(), func(ref kube.Ref) bool { return kube.MakesPods(ref.Kind) || !ref.BuiltIn() })
+	exists := slices.ContainsFunc(r.Existing(),
+		func(ref kube.Ref) bool { return kube.MakesPods(ref.Kind) || !ref.BuiltIn() })
 	return exists || slices.ContainsFunc(r.Timeline().Entries(), func(e timeline.Entry) bool {
 		return e.Type == timeline.Request && kube.MakesPods(e.Kind())
 	})

@@ -27,9 +27,11 @@ const (
 	outsideAnnotation = "shoal.local/outside"
 )
 
-// Create makes a namespace of its own for a case, with the annotations, and opens a rig on it. After an error nothing is
-// left.
-func Create(ctx context.Context, client *apiserver.Client, identity *proxy.Identity, name string, annotations map[string]string) (*Rig, error) {
+// Create makes a namespace of its own for a case, with the annotations, and opens a rig on it. After an error nothing
+// is left.
+func Create(
+	ctx context.Context, client *apiserver.Client, identity *proxy.Identity, name string, annotations map[string]string,
+) (*Rig, error) {
 	// Short, because charts put the namespace into names that have limits of their own.
 	name = "shoal-" + strings.TrimRight(name[:min(len(name), 20)], "-") + "-" + rand.String(5)
 	err := createNamespace(ctx, client, name, annotations)
@@ -111,7 +113,8 @@ func (r *Rig) Destroy(ctx context.Context) error {
 // Sweep destroys the cases that earlier runs kept or were killed in, and returns their namespaces. No other run may
 // be using the cluster.
 func Sweep(ctx context.Context, client *apiserver.Client) (swept []string, err error) {
-	namespaces, err := client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{LabelSelector: caseLabel, FieldSelector: "status.phase=Active"})
+	namespaces, err := client.CoreV1().Namespaces().List(ctx,
+		metav1.ListOptions{LabelSelector: caseLabel, FieldSelector: "status.phase=Active"})
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +147,8 @@ func destroy(ctx context.Context, client *apiserver.Client, namespace string, cu
 		metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}, metav1.ListOptions{}))
 	// The operator behind a finalizer may be gone, or in the middle of a long wait.
 	for _, ref := range custom {
-		problems = append(problems, client.Delete(ctx, ref), apiserver.IgnoreMissing(client.Merge(ctx, ref, `{"metadata":{"finalizers":null}}`)))
+		problems = append(problems, client.Delete(ctx, ref),
+			apiserver.IgnoreMissing(client.Merge(ctx, ref, `{"metadata":{"finalizers":null}}`)))
 	}
 	err := errors.Join(problems...)
 	if err == nil {

@@ -50,7 +50,9 @@ func (s *liveStage) check(ctx context.Context, i int) (expired bool, err error) 
 }
 
 // probeUntil looks at least once, and records each answer that differs from the one before.
-func (s *liveStage) probeUntil(ctx context.Context, timeUp <-chan struct{}, i int, settled func([]timeline.Entry) bool) error {
+func (s *liveStage) probeUntil(
+	ctx context.Context, timeUp <-chan struct{}, i int, settled func([]timeline.Entry) bool,
+) error {
 	check, last := s.Steps[i].Check(), ""
 	for {
 		e, err := s.probe(ctx, check)

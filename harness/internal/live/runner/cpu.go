@@ -98,7 +98,8 @@ func (s *liveStage) readCPU(ctx context.Context) (timeline.Entry, error) {
 
 // waitingPods gives the CPU that each of the case's pods requests that no node has taken.
 func (s *liveStage) waitingPods(ctx context.Context) (map[string]int64, error) {
-	pods, err := s.rig.Client.CoreV1().Pods(s.rig.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName="})
+	pods, err := s.rig.Client.CoreV1().Pods(s.rig.Namespace).List(ctx,
+		metav1.ListOptions{FieldSelector: "spec.nodeName="})
 	if err != nil {
 		return nil, err
 	}

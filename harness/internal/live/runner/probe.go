@@ -117,7 +117,8 @@ func (s *liveStage) search(ctx context.Context, check *scenario.Check) (status, 
 }
 
 func (s *liveStage) releaseRecords(ctx context.Context, name string) (string, error) {
-	secrets, err := s.rig.Client.CoreV1().Secrets(s.rig.Namespace).List(ctx, metav1.ListOptions{LabelSelector: "owner=helm,name=" + name})
+	secrets, err := s.rig.Client.CoreV1().Secrets(s.rig.Namespace).List(ctx,
+		metav1.ListOptions{LabelSelector: "owner=helm,name=" + name})
 	if err != nil {
 		return "", err
 	}

@@ -42,7 +42,8 @@ type Options struct {
 }
 
 // Preflight checks a chart against what the cluster has to offer. It returns the reason to refuse the request, or "".
-type Preflight func(ctx context.Context, request helm.Request, cluster *capacity.Cluster, kubeVersion string) (string, error)
+type Preflight func(ctx context.Context, request helm.Request, cluster *capacity.Cluster,
+	kubeVersion string) (string, error)
 
 // Runner runs cases on one cluster. Run may be called from several goroutines, whose cases then share the cluster
 // under the same rules.

@@ -47,7 +47,9 @@ func (c *liveCase) disturbs(other *liveCase) bool {
 
 // admit waits until a pending case can start, and takes it off the list. It also returns the kept cases that must
 // be destroyed first. Once ctx has ended it admits none.
-func (s *schedule) admit(ctx context.Context, l *lab.Lab, pending *[]scenario.Case) (admitted *liveCase, evicted []*liveCase) {
+func (s *schedule) admit(
+	ctx context.Context, l *lab.Lab, pending *[]scenario.Case,
+) (admitted *liveCase, evicted []*liveCase) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.changed == nil {

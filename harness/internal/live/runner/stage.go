@@ -84,7 +84,8 @@ func (s *liveStage) runSteps(ctx context.Context) (entries []timeline.Entry) {
 // node no longer sends is as silent as a clean one.
 func (s *liveStage) restsOnCluster(outcome verdict.Outcome) bool {
 	if outcome.Verdict.AsExpected() {
-		return slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Never != nil && step.Never.Log != "" })
+		return slices.ContainsFunc(s.Steps,
+			func(step scenario.Step) bool { return step.Never != nil && step.Never.Log != "" })
 	}
 	return outcome.Verdict == verdict.Failed || outcome.Verdict == verdict.NotReproduced
 }
@@ -118,7 +119,9 @@ func (s *liveStage) prepare(ctx context.Context) (err error) {
 // runStep marks the step's end only if it ran its course. A step that could not be done is the environment's fault.
 func (s *liveStage) runStep(ctx context.Context, i int) {
 	step := s.Steps[i]
-	marker := timeline.Entry{Type: timeline.Step, Status: timeline.Began, Object: step.Verb(), Step: i + 1, Text: step.String()}
+	marker := timeline.Entry{
+		Type: timeline.Step, Status: timeline.Began, Object: step.Verb(), Step: i + 1, Text: step.String(),
+	}
 	s.timeline.Add(marker)
 
 	var err error

@@ -17,11 +17,12 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/sys/glob"
 )
 
-// arrivalInterval is how often the cluster is asked for a kind that an expectation names and that it does not serve yet.
+// arrivalInterval is how often the cluster is asked for a kind that an expectation names and that it does not serve
+// yet.
 const arrivalInterval = 500 * time.Millisecond
 
-// watchNamedObjects records what the patterns and the expectations speak of, even if a controller creates it. A kind whose
-// CRD is not there yet is watched when that has come.
+// watchNamedObjects records what the patterns and the expectations speak of, even if a controller creates it. A kind
+// whose CRD is not there yet is watched when that has come.
 func (s *liveStage) watchNamedObjects(ctx context.Context, patterns []timeline.Pattern) error {
 	patterns = slices.Clone(patterns)
 	for _, step := range s.Steps {

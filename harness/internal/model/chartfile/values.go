@@ -27,7 +27,8 @@ type Values struct {
 	Contents                                     map[string]string // of the files that SetFile names
 }
 
-// ParseValues reads a values file as that major of Helm does. Helm 3 reads its first document, and Helm 4 merges them all.
+// ParseValues reads a values file as that major of Helm does. Helm 3 reads its first document, and Helm 4 merges them
+// all.
 func ParseValues(file []byte, major int) (map[string]any, error) {
 	if major == 4 {
 		return loader4.LoadValues(bytes.NewReader(file))
@@ -81,8 +82,8 @@ func (v Values) parseSetFile(assignment string, into map[string]any) error {
 	})
 }
 
-// ReadFiles reads the named values files, of which - is stdin, and those that SetFile names. It fails for values that one
-// of the majors would refuse.
+// ReadFiles reads the named values files, of which - is stdin, and those that SetFile names. It fails for values that
+// one of the majors would refuse.
 func (v *Values) ReadFiles(names []string, stdin io.Reader, majors []int) error {
 	var problems []error
 	for _, name := range names {

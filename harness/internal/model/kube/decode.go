@@ -17,8 +17,8 @@ import (
 // ErrNoMapping is the error for a document that is a list or a single value.
 var ErrNoMapping = errors.New("a document is not a mapping")
 
-// Decode reads manifests that Helm or Shoal has made, as leniently as Helm does. It leaves out empty documents and opens
-// lists. A user's own file goes through DecodeStream.
+// Decode reads manifests that Helm or Shoal has made, as leniently as Helm does. It leaves out empty documents and
+// opens lists. A user's own file goes through DecodeStream.
 func Decode(manifests []byte) ([]*Object, error) {
 	var objects []*Object
 	decoder := utilyaml.NewYAMLToJSONDecoder(bytes.NewReader(manifests))

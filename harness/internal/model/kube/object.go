@@ -60,7 +60,8 @@ type Condition struct{ Type, Status, Reason, Message string }
 func Conditions(o *Object) []Condition {
 	var conditions []Condition
 	for _, c := range Maps(o.Object, "status", "conditions") {
-		conditions = append(conditions, Condition{Text(c, "type"), Text(c, "status"), Text(c, "reason"), Text(c, "message")})
+		conditions = append(conditions,
+			Condition{Text(c, "type"), Text(c, "status"), Text(c, "reason"), Text(c, "message")})
 	}
 	return conditions
 }

@@ -1,5 +1,5 @@
-// Package lesson is what a scenario has to say to a learner, as plain data. A run saves it beside its results, so that a
-// report can teach without the scenario's files.
+// Package lesson is what a scenario has to say to a learner, as plain data. A run saves it beside its results, so that
+// a report can teach without the scenario's files.
 package lesson
 
 import (

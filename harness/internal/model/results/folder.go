@@ -148,7 +148,9 @@ func writeDiagnostics(dir string, entries []timeline.Entry) error {
 
 // Finish writes results.json, then calls reports for what stands beside it, and removes earlier runs' timelines.
 // It returns the run even when it could not be saved.
-func (f *Folder) Finish(ctx context.Context, environment Environment, interrupted bool, reports func(*Run) error) (*Run, error) {
+func (f *Folder) Finish(
+	ctx context.Context, environment Environment, interrupted bool, reports func(*Run) error,
+) (*Run, error) {
 	run := &f.run
 	run.Environment, run.Interrupted = environment, interrupted
 	run.sort()
@@ -157,7 +159,8 @@ func (f *Folder) Finish(ctx context.Context, environment Environment, interrupte
 		return run, errors.Join(err, f.Discard())
 	}
 	defer unlock()
-	if err := store.Write(filepath.Join(f.Dir, FileName), func(w io.Writer) error { return plain.WriteJSON(w, run) }); err != nil {
+	if err := store.Write(filepath.Join(f.Dir, FileName),
+		func(w io.Writer) error { return plain.WriteJSON(w, run) }); err != nil {
 		return run, errors.Join(err, f.Discard())
 	}
 	return run, errors.Join(f.removeOthers(), reports(run), f.lock.Close())
@@ -183,7 +186,8 @@ func (f *Folder) removeOthers() error {
 	entries, err := os.ReadDir(f.Dir)
 	for _, entry := range entries {
 		path := filepath.Join(f.Dir, entry.Name(), marker)
-		if _, statErr := os.Stat(path); statErr != nil || entry.Name() == f.cases || !strings.HasPrefix(entry.Name(), casesPrefix) {
+		if _, statErr := os.Stat(path); statErr != nil || entry.Name() == f.cases ||
+			!strings.HasPrefix(entry.Name(), casesPrefix) {
 			continue
 		}
 		lock := flock.New(path)

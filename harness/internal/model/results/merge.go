@@ -26,7 +26,8 @@ func Merge(runs ...*Run) (*Run, error) {
 			key := fmt.Sprint(c.Key(), c.Kubernetes, c.Attempt)
 			own[key] = true
 			if seen[key] {
-				return nil, exit.Inputf("%s (%s, %s) is in two of the runs; to compare runs, use --against", c.Name(), c.Stage, c.Actor())
+				return nil, exit.Inputf("%s (%s, %s) is in two of the runs; to compare runs, use --against", c.Name(),
+					c.Stage, c.Actor())
 			}
 			c.files = run.files
 			merged.Cases = append(merged.Cases, c)
@@ -55,7 +56,8 @@ func (e *Environment) join(other Environment) {
 		e.Started = other.Started
 	}
 	e.Shoal, e.Helm3, e.Helm4 = both(e.Shoal, other.Shoal), both(e.Helm3, other.Helm3), both(e.Helm4, other.Helm4)
-	e.Images, e.Cluster, e.Platform = both(e.Images, other.Images), both(e.Cluster, other.Cluster), both(e.Platform, other.Platform)
+	e.Images, e.Cluster, e.Platform = both(e.Images, other.Images), both(e.Cluster, other.Cluster),
+		both(e.Platform, other.Platform)
 }
 
 // both lists each value once. Either argument may be such a list already.

@@ -132,7 +132,8 @@ func (r *Run) ExitCode() int {
 		return exit.Interrupted
 	case has(exit.Regression):
 		return exit.Regression
-	case has(exit.Environment), !slices.ContainsFunc(r.Cases, func(c Result) bool { return c.Verdict != verdict.Skipped }):
+	case has(exit.Environment), !slices.ContainsFunc(r.Cases,
+		func(c Result) bool { return c.Verdict != verdict.Skipped }):
 		return exit.Environment
 	}
 	return exit.OK
@@ -220,7 +221,8 @@ func load(from files) (*Run, error) {
 		return nil, fmt.Errorf("not the results of a run: %w", err)
 	}
 	if run.FormatVersion != FormatVersion {
-		return nil, fmt.Errorf("its formatVersion is %d, and this release of Shoal reads %d", run.FormatVersion, FormatVersion)
+		return nil, fmt.Errorf("its formatVersion is %d, and this release of Shoal reads %d", run.FormatVersion,
+			FormatVersion)
 	}
 	for i, c := range run.Cases {
 		if !slices.Contains(verdict.All, c.Verdict) {

@@ -23,7 +23,8 @@ type Demands struct {
 	Text []byte
 }
 
-var clusterWideKind = regexp.MustCompile(`kind"?: *["']?(Cluster\w+|` + strings.Join(kube.ClusterWideKinds(), "|") + `)\b`)
+var clusterWideKind = regexp.MustCompile(`kind"?: *["']?(Cluster\w+|` + strings.Join(kube.ClusterWideKinds(),
+	"|") + `)\b`)
 
 func (c Case) demands() Demands {
 	var d Demands

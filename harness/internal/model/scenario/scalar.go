@@ -72,7 +72,8 @@ func (v *Values) UnmarshalYAML(node *yaml.Node) error {
 	for _, path := range slices.Sorted(maps.Keys(nodes)) {
 		var text string
 		if value := nodes[path]; value.Decode(&text) != nil {
-			problems = append(problems, fmt.Sprintf("line %d: %s takes one value; as with --set, write a path such as image.tag or \"args[0]\"", value.Line, path))
+			problems = append(problems, fmt.Sprintf(
+				"line %d: %s takes one value; as with --set, write a path such as image.tag or \"args[0]\"", value.Line, path))
 		}
 		(*v)[path] = text
 	}

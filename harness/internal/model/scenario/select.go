@@ -34,8 +34,9 @@ func Select(args, labels []string) ([]Selected, error) {
 	for _, arg := range args {
 		location, variant, load := locate(arg)
 		if load == nil {
-			problems = append(problems, exit.Inputf("unknown scenario %q: it is no folder with a %s, and the built-in ones are %s",
-				arg, FileName, strings.Join(BuiltInNames(), ", ")))
+			problems = append(problems,
+				exit.Inputf("unknown scenario %q: it is no folder with a %s, and the built-in ones are %s",
+					arg, FileName, strings.Join(BuiltInNames(), ", ")))
 			continue
 		}
 		s, seen := loaded[location]
@@ -52,7 +53,8 @@ func Select(args, labels []string) ([]Selected, error) {
 		}
 		named[s.Name] = location
 		if variant != "" && !slices.Contains(s.VariantNames(), variant) {
-			problems = append(problems, exit.Inputf("%s has no variant %q; it has %s", s.Name, variant, strings.Join(s.VariantNames(), ", ")))
+			problems = append(problems,
+				exit.Inputf("%s has no variant %q; it has %s", s.Name, variant, strings.Join(s.VariantNames(), ", ")))
 		}
 		for i := range s.Variants {
 			pick := Selected{s, &s.Variants[i]}
@@ -65,7 +67,8 @@ func Select(args, labels []string) ([]Selected, error) {
 		return nil, err
 	}
 	if len(selected) == 0 {
-		return nil, exit.Inputf("no selected scenario has the label %s; `shoal list` shows the labels", strings.Join(labels, " or "))
+		return nil, exit.Inputf("no selected scenario has the label %s; `shoal list` shows the labels",
+			strings.Join(labels, " or "))
 	}
 	return selected, nil
 }

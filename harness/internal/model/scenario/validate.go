@@ -49,7 +49,8 @@ func oneOf[T ~string | ~int](at yamlfile.Place, what string, value T, allowed ..
 func (v *validator) scenario(top yamlfile.Place) {
 	s := v.s
 	if s.FormatVersion > FormatVersion {
-		top.Key("formatVersion").Problemf("format %d is newer than this release of Shoal, which reads %d", s.FormatVersion, FormatVersion)
+		top.Key("formatVersion").Problemf("format %d is newer than this release of Shoal, which reads %d", s.FormatVersion,
+			FormatVersion)
 		return
 	}
 	if n := s.countSteps(); n > maxSteps {
@@ -150,9 +151,11 @@ func (v *validator) checkVariant(at yamlfile.Place) {
 		}
 		steps := applicable(variant.Steps, major, true) // what is left under --no-hold must still assert something
 		if variant.MustFail(major) && !slices.ContainsFunc(steps, func(s Step) bool { return s.Symptom != nil }) {
-			at.Key("steps").Problemf("variant %q must fail, so it needs a symptom step that names the reason and is not forcing", variant.Name)
+			at.Key("steps").Problemf("variant %q must fail, so it needs a symptom step that names the reason and is not "+
+				"forcing", variant.Name)
 		} else if !slices.ContainsFunc(steps, func(s Step) bool { return s.Symptom != nil || s.Expect != nil }) {
-			at.Key("steps").Problemf("variant %q needs an expect step that is not forcing, or it would pass with nothing seen", variant.Name)
+			at.Key("steps").Problemf("variant %q needs an expect step that is not forcing, or it would pass with nothing "+
+				"seen", variant.Name)
 		}
 	}
 	if variant.Role != Fix && (variant.Recommended || len(variant.Stages) > 0) {
@@ -171,7 +174,8 @@ func (v *validator) checkVariant(at yamlfile.Place) {
 			at.Problemf("stages need the scenario's life section")
 		case stage != Install && override.Cost != "" && len(override.Expect)+len(override.Steps) == 0:
 			at.Problemf("a cost must be asserted: add expect")
-		case override.Expect != nil && !slices.ContainsFunc(slices.Concat(override.Steps, override.Expect), func(s Step) bool { return s.Check() != nil }):
+		case override.Expect != nil && !slices.ContainsFunc(slices.Concat(override.Steps, override.Expect),
+			func(s Step) bool { return s.Check() != nil }):
 			at.Key("expect").Problemf("the stage would pass with nothing seen; leave expect out to use those of life")
 		}
 		if override.Steps != nil && !hasAction(slices.Concat(override.Steps, override.Expect)) {

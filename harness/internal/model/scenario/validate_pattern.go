@@ -47,7 +47,8 @@ func CheckPattern(p timeline.Pattern) (err error) {
 // patternProblems reports each problem with its key, which is "" for the pattern as a whole.
 func patternProblems(p timeline.Pattern, report func(key string, problem error)) {
 	if len(p.Facts()) != 1 {
-		report("", errors.New("name exactly one of event, state, log, release, helm, request, commit, read, exec, search, leftovers and cpu"))
+		report("", errors.New("name exactly one of event, state, log, release, helm, request, commit, read, exec, "+
+			"search, leftovers and cpu"))
 		return
 	}
 	fact := p.Fact()
@@ -62,8 +63,10 @@ func patternProblems(p timeline.Pattern, report func(key string, problem error))
 	if p.Pod < 0 {
 		report("pod", errPodNumber)
 	}
-	needsObject := p.Pod != 0 || slices.Contains([]timeline.Type{timeline.Read, timeline.Exec, timeline.Search}, fact.Type)
-	if err := kube.CheckName(p.Of); err != nil && (p.Of != "" || needsObject) && (p.Of != "Git" || fact.Type != timeline.Search) {
+	needsObject := p.Pod != 0 ||
+		slices.Contains([]timeline.Type{timeline.Read, timeline.Exec, timeline.Search}, fact.Type)
+	if err := kube.CheckName(p.Of); err != nil && (p.Of != "" || needsObject) &&
+		(p.Of != "Git" || fact.Type != timeline.Search) {
 		report("of", err)
 	}
 }
@@ -79,6 +82,7 @@ func (v *validator) pattern(at yamlfile.Place, p timeline.Pattern) {
 		}
 	})
 	if at.Key("equals").Exists() && p.Equals == "" {
-		at.Key("equals").Problemf("an empty equals would match anything; to assert that a field is empty, use never with a text that it would hold")
+		at.Key("equals").Problemf("an empty equals would match anything; to assert that a field is empty, use never " +
+			"with a text that it would hold")
 	}
 }

@@ -85,7 +85,8 @@ func (v *validator) action(at yamlfile.Place, step Step, earlier []Step) {
 	}
 	addons := slices.Concat(v.s.Addons, v.variant.Addons)
 	switch {
-	case step.Commit != nil && !slices.Contains(addons, Flux) && !slices.Contains(addons, FluxCancel) && v.variant.Role != "":
+	case step.Commit != nil && !slices.Contains(addons, Flux) && !slices.Contains(addons, FluxCancel) &&
+		v.variant.Role != "":
 		at.Problemf("a commit step needs the add-on %s", Flux)
 	case step.Vault != nil && !slices.Contains(addons, KeyVault):
 		at.Problemf("a vault step needs the add-on %s", KeyVault)
@@ -210,7 +211,8 @@ func (v *validator) check(at yamlfile.Place, c *Check, never bool) {
 		broken  bool
 		problem string
 	}{
-		{never && (c.Before != nil || c.Within != 0 || c.Measure != ""), "never takes for, but not before, within or measure"},
+		{never && (c.Before != nil || c.Within != 0 || c.Measure != ""),
+			"never takes for, but not before, within or measure"},
 		{!never && c.For != 0, "for belongs to never; to wait longer for a fact, use within"},
 		{c.Field != "" && c.Read == "", "field belongs to read"},
 		{c.Read != "" && strings.Contains(c.Of, "*"), "read takes the name of one object, with no *"},

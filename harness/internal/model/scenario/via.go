@@ -28,7 +28,8 @@ func (s Step) Via() (via Via, deploys bool) {
 	return "", false
 }
 
-// Via says which deployer the variant is about. Beside Flux, Helm only sets the scene, and so does kubectl beside either.
+// Via says which deployer the variant is about. Beside Flux, Helm only sets the scene, and so does kubectl beside
+// either.
 func (v *Variant) Via() Via {
 	for _, wanted := range []Via{ViaFlux, ViaHelm} {
 		for _, step := range v.Steps {

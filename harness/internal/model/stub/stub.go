@@ -53,7 +53,8 @@ func pod(spec map[string]any, image string) error {
 		return err
 	}
 	// The one node has none of the labels, zones or runtimes that the chart may ask for.
-	for _, key := range []string{"nodeSelector", "affinity", "topologySpreadConstraints", "runtimeClassName", "schedulerName", "resources"} {
+	for _, key := range []string{"nodeSelector", "affinity", "topologySpreadConstraints", "runtimeClassName",
+		"schedulerName", "resources"} {
 		delete(spec, key)
 	}
 	spec["terminationGracePeriodSeconds"] = 1
@@ -68,10 +69,11 @@ func pod(spec map[string]any, image string) error {
 	return nil
 }
 
-// container takes the digest of the real pod as its last argument, so that an upgrade which changes anything of that pod
-// still changes the template.
+// container takes the digest of the real pod as its last argument, so that an upgrade which changes anything of that
+// pod still changes the template.
 func container(c map[string]any, image, digest string, ends, podHasUser bool) {
-	for _, key := range []string{"args", "workingDir", "resources", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe"} {
+	for _, key := range []string{"args", "workingDir", "resources", "lifecycle", "livenessProbe", "readinessProbe",
+		"startupProbe"} {
 		delete(c, key)
 	}
 	for _, port := range kube.Maps(c, "ports") {

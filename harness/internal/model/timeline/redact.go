@@ -28,7 +28,8 @@ func (r *Redactor) Learn(value string) {
 	}
 	quoted, _ := json.Marshal(value) // a string always encodes
 	forms := []string{value, string(quoted[1 : len(quoted)-1]), base64.StdEncoding.EncodeToString([]byte(value))}
-	forms = append(forms, strings.TrimSuffix(strconv.Quote(value)[1:], `"`), strings.TrimSuffix(strconv.QuoteToASCII(value)[1:], `"`))
+	forms = append(forms, strings.TrimSuffix(strconv.Quote(value)[1:], `"`),
+		strings.TrimSuffix(strconv.QuoteToASCII(value)[1:], `"`))
 	for line := range strings.Lines(value) {
 		forms = append(forms, strings.TrimSpace(line))
 	}

@@ -36,7 +36,8 @@ func (g *grounds) add(step scenario.Step, seen int, entries []timeline.Entry) {
 	}
 }
 
-// conclude words the cause of a stage whose every step held: its first and last symptom, or else the last facts that it saw.
+// conclude words the cause of a stage whose every step held: its first and last symptom, or else the last facts that it
+// saw.
 func (j *judge) conclude(g grounds) Outcome {
 	outcome := Outcome{Verdict: Passed, Measures: g.measures}
 	told := g.facts[max(0, len(g.facts)-2):]

@@ -39,7 +39,8 @@ const longWait = 15
 
 // Teller turns the entries of one stage into moments, as they come.
 type Teller struct {
-	// OneNode says that the case's pods can go to one node only. The scheduler's words about the others are then left out.
+	// OneNode says that the case's pods can go to one node only. The scheduler's words about the others are then left
+	// out.
 	OneNode bool
 
 	sent []timeline.Entry // accepted requests with one verb, which are told together
@@ -47,7 +48,8 @@ type Teller struct {
 	last float64
 }
 
-// Tell returns the moments that an entry completes. mark is Symptom or Fact if the scenario looks for the entry, else "".
+// Tell returns the moments that an entry completes. mark is Symptom or Fact if the scenario looks for the entry, else
+// "".
 func (t *Teller) Tell(e timeline.Entry, mark Mark) []Moment {
 	if e.Accepted() && mark == "" {
 		var moments []Moment

@@ -141,7 +141,8 @@ func (d *Demo) teach(ctx context.Context) error {
 		acts = append(acts, act{"What does not help", d.playAttempts})
 	}
 	if d.Fix != nil {
-		acts = append(acts, act{"The fix", d.showFix}, act{"The fix, running", d.playFix}, act{"What it costs", d.playCosts})
+		acts = append(acts, act{"The fix", d.showFix}, act{"The fix, running", d.playFix},
+			act{"What it costs", d.playCosts})
 	}
 
 	d.Screen.Title(d.Scenario.Name, d.Scenario.Title)

@@ -23,7 +23,8 @@ type player interface {
 	Notice() string
 	// Play runs a case, and returns the result of its last stage. It calls watch for each entry of that stage and, if the
 	// stage must fail, failing at the moment of failure, with the commands that look at it.
-	Play(ctx context.Context, c scenario.Case, watch func(timeline.Entry), failing func(commands []string)) (results.Result, error)
+	Play(ctx context.Context, c scenario.Case, watch func(timeline.Entry),
+		failing func(commands []string)) (results.Result, error)
 }
 
 // live plays cases on a cluster.
@@ -31,7 +32,9 @@ type live struct{ Lab *lab.Lab }
 
 func (l live) Notice() string { return "This is live, on Kubernetes " + l.Lab.Version + "." }
 
-func (l live) Play(ctx context.Context, c scenario.Case, watch func(timeline.Entry), failing func([]string)) (results.Result, error) {
+func (l live) Play(
+	ctx context.Context, c scenario.Case, watch func(timeline.Entry), failing func([]string),
+) (results.Result, error) {
 	pause := func(namespace string) {
 		commands := []string{
 			"alias " + plain.Shell("k="+l.Lab.Kubectl("-n", namespace)),
@@ -71,14 +74,17 @@ func (r recording) Notice() string {
 func (r recording) find(c scenario.Case) (results.Result, error) {
 	stage := c.Stages[len(c.Stages)-1]
 	for _, result := range r.Run.Cases {
-		if result.Name() == c.Scenario.Name+"/"+c.Variant.Name && result.Stage == stage.Name && result.Helm == stage.Helm && result.FromHelm == 0 {
+		if result.Name() == c.Scenario.Name+"/"+c.Variant.Name && result.Stage == stage.Name && result.Helm == stage.Helm &&
+			result.FromHelm == 0 {
 			return result, nil
 		}
 	}
 	return results.Result{}, exit.Inputf("there is no recording of %s; leave out --replay to run it", c)
 }
 
-func (r recording) Play(ctx context.Context, c scenario.Case, watch func(timeline.Entry), failing func([]string)) (results.Result, error) {
+func (r recording) Play(
+	ctx context.Context, c scenario.Case, watch func(timeline.Entry), failing func([]string),
+) (results.Result, error) {
 	result, err := r.find(c)
 	if err != nil {
 		return result, err

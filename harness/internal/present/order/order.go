@@ -99,7 +99,8 @@ func operationText(o *check.Order, operation deployer.Operation, width int) stri
 		note("restarts the pods of", o.Restarts)
 		note("restarts no pod of", o.Stays)
 		if !o.Compared && len(o.Stays) > 0 {
-			b.WriteString(plain.Wrap("  ", "(That is with nothing changed. --from names the chart that is installed.)", width))
+			b.WriteString(plain.Wrap("  ",
+				"(That is with nothing changed. --from names the chart that is installed.)", width))
 		}
 		if !o.Deployer.ServerSideApply && len(batches) > 0 {
 			b.WriteString(plain.Wrap("  ", "It sends nothing for an object that has not changed.", width))

@@ -41,7 +41,8 @@ func newCaseView(run *results.Run, g report.Group) caseView {
 	return view
 }
 
-// list keeps the steps and the notable entries. Of too many it keeps the first, and those that lead up to the decisive one.
+// list keeps the steps and the notable entries. Of too many it keeps the first, and those that lead up to the decisive
+// one.
 func list(entries []timeline.Entry, decisive int) []listedEntry {
 	var all []listedEntry
 	end, marks := -1, account.Marks(entries)

@@ -65,8 +65,8 @@ func tell(run *results.Run, g report.Group) (story, []timeline.Entry) {
 	return s, entries
 }
 
-// stories tells one stage of a variant, once for each deployer. Of several versions of Kubernetes it takes the one that did
-// worst.
+// stories tells one stage of a variant, once for each deployer. Of several versions of Kubernetes it takes the one that
+// did worst.
 func stories(run *results.Run, variant []results.Result, stage scenario.StageName) []story {
 	var all []story
 	ofStage := report.Where(variant, func(r results.Result) bool { return r.Stage == stage && r.FromHelm == 0 })

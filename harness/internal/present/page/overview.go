@@ -53,7 +53,8 @@ func newOverview(r Report, scenarios []report.Group) overview {
 	}
 
 	for _, s := range scenarios {
-		o.Lessons = append(o.Lessons, lessonRow{s, run.Lesson(s.Scenario).Title, report.Summary(&results.Run{Cases: s.All})})
+		o.Lessons = append(o.Lessons,
+			lessonRow{s, run.Lesson(s.Scenario).Title, report.Summary(&results.Run{Cases: s.All})})
 	}
 
 	return o

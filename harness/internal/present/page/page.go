@@ -1,5 +1,6 @@
-// Package page writes results as report.html, and as the pages of a static site. A page is one file that needs no network.
-// It has three sorts of view: the overview for whoever is on call, a lesson for each scenario, and each case in detail.
+// Package page writes results as report.html, and as the pages of a static site. A page is one file that needs no
+// network. It has three sorts of view: the overview for whoever is on call, a lesson for each scenario, and each case
+// in detail.
 package page
 
 import (
@@ -68,7 +69,9 @@ func newWriter(out io.Writer, run *results.Run) *writer {
 		"diffLines": lesson.Lines,
 		"sign":      sign,
 		"seconds":   func(at float64) string { return fmt.Sprintf("%.1fs", at) },
-		"percent":   func(part, whole int64) string { return fmt.Sprintf("%.2f", 100*float64(part)/float64(max(1, whole))) },
+		"percent": func(part, whole int64) string {
+			return fmt.Sprintf("%.2f", 100*float64(part)/float64(max(1, whole)))
+		},
 	}).ParseFS(assets, "assets/*.html")
 	return w
 }

@@ -81,7 +81,8 @@ func messages(run *results.Run, cases []results.Result) []string {
 		marks, teller := account.Marks(entries), account.TellerFor(entries)
 		for i, e := range entries {
 			named := marks[i+1] == account.Symptom || i+1 == g.Decisive
-			isError := e.Type == timeline.Helm && e.Warning || named && (e.Warning || e.Type == timeline.Log || e.Type == timeline.Exec)
+			isError := e.Type == timeline.Helm && e.Warning ||
+				named && (e.Warning || e.Type == timeline.Log || e.Type == timeline.Exec)
 			if !isError || e.Text == "" || e.Status == timeline.Killed {
 				continue
 			}

@@ -69,7 +69,8 @@ func Compare(before, now *results.Run) Comparison {
 		if was.Verdict == g.Verdict && (was.Unforced == g.Unforced || !g.Role.MustFail()) {
 			c.Unchanged++
 		} else {
-			c.Changes = append(c.Changes, Change{g.Scenario, g.Variant, g.Stage, g.Actor(), was.Tally(), g.Tally(), g.Cause, g.onlyOn(), g.Result})
+			c.Changes = append(c.Changes,
+				Change{g.Scenario, g.Variant, g.Stage, g.Actor(), was.Tally(), g.Tally(), g.Cause, g.onlyOn(), g.Result})
 		}
 	}
 	return c
@@ -135,14 +136,16 @@ func (c Comparison) Notes() []string {
 		notes = append(notes, "only in the other: "+strings.Join(c.Missing, ", "))
 	}
 	return append(append(notes, c.Incomplete...),
-		fmt.Sprintf("%d changed, %d unchanged, %d only in this run, %d only in the other", len(c.Changes), c.Unchanged, c.OnlyNow, c.OnlyBefore))
+		fmt.Sprintf("%d changed, %d unchanged, %d only in this run, %d only in the other", len(c.Changes), c.Unchanged,
+			c.OnlyNow, c.OnlyBefore))
 }
 
 // Text writes the comparison for a terminal.
 func (c Comparison) Text(w io.Writer, width int) error {
 	var b strings.Builder
 	for _, d := range c.Changes {
-		b.WriteString(plain.Line(fmt.Sprintf("%s/%s %s (%s): %s -> %s", d.Scenario, d.Variant, d.Stage, d.By, d.Before, d.NowWhere())) + "\n")
+		b.WriteString(plain.Line(fmt.Sprintf("%s/%s %s (%s): %s -> %s", d.Scenario, d.Variant, d.Stage, d.By, d.Before,
+			d.NowWhere())) + "\n")
 		b.WriteString(plain.Wrap("    ", d.Cause, width))
 	}
 	for _, note := range c.Notes() {
@@ -157,7 +160,8 @@ func (c Comparison) Markdown(w io.Writer) error {
 	t := Table{Notes: c.Notes()}
 	for _, d := range c.Changes {
 		t.Header = []string{"case", "stage", "by", "before", "now", "cause"}
-		t.Rows = append(t.Rows, labels(d.Scenario+"/"+d.Variant, string(d.Stage), d.By, d.Before, d.NowWhere(), plain.Cut(d.Cause, 300)))
+		t.Rows = append(t.Rows,
+			labels(d.Scenario+"/"+d.Variant, string(d.Stage), d.By, d.Before, d.NowWhere(), plain.Cut(d.Cause, 300)))
 	}
 	_, err := io.WriteString(w, "## Shoal: changed verdicts\n"+t.markdown())
 	return err

@@ -92,7 +92,8 @@ func (g Group) Tally() string {
 
 // Median is the attempts' median time.
 func (g Group) Median() string {
-	sorted := slices.SortedFunc(slices.Values(g.All), func(a, b results.Result) int { return cmp.Compare(a.Seconds, b.Seconds) })
+	sorted := slices.SortedFunc(slices.Values(g.All),
+		func(a, b results.Result) int { return cmp.Compare(a.Seconds, b.Seconds) })
 	return fmt.Sprintf("%.1fs", sorted[len(sorted)/2].Seconds)
 }
 

@@ -26,7 +26,9 @@ func JUnit(w io.Writer, run *results.Run) error {
 	}
 	if run.Interrupted {
 		suite := junit.Testsuite{Name: "shoal", ID: len(suites.Suites), Time: "0.000"}
-		suite.AddTestcase(junit.Testcase{Name: "the run finishes", Classname: "shoal", Error: &junit.Result{Type: "interrupted", Message: interrupted}})
+		suite.AddTestcase(junit.Testcase{
+			Name: "the run finishes", Classname: "shoal", Error: &junit.Result{Type: "interrupted", Message: interrupted},
+		})
 		suites.AddSuite(suite)
 	}
 	return suites.WriteXML(w)
@@ -34,7 +36,8 @@ func JUnit(w io.Writer, run *results.Run) error {
 
 func testcase(r results.Result) junit.Testcase {
 	c := junit.Testcase{
-		Name:      plain.Line(fmt.Sprintf("%s %s (%s, Kubernetes %s, attempt %d)", r.Variant, r.Stage, r.Actor(), r.Kubernetes, r.Attempt)),
+		Name: plain.Line(fmt.Sprintf("%s %s (%s, Kubernetes %s, attempt %d)", r.Variant, r.Stage, r.Actor(),
+			r.Kubernetes, r.Attempt)),
 		Classname: plain.Line(r.Scenario), Time: fmt.Sprintf("%.3f", r.Seconds),
 	}
 	// The message is an attribute, in which the XML encoder replaces what XML cannot hold.

@@ -79,9 +79,11 @@ func deployedBy(r results.Result) string {
 
 const crossing = "3 to 4"
 
-// Fixes sets each fix, under each deployer, against the stages of its life. A cost is numbered, and spelt out in the notes.
+// Fixes sets each fix, under each deployer, against the stages of its life. A cost is numbered, and spelt out in the
+// notes.
 func Fixes(run *results.Run) Table {
-	t := Table{Header: slices.Concat([]string{"fix", "by"}, plain.Words(scenario.StageNames), []string{crossing, "in return"})}
+	t := Table{Header: slices.Concat([]string{"fix", "by"}, plain.Words(scenario.StageNames),
+		[]string{crossing, "in return"})}
 	column := func(r results.Result) string {
 		if r.FromHelm != 0 {
 			return crossing
@@ -135,8 +137,10 @@ func Compatibility(run *results.Run) Table {
 	versions := Versions(run.Cases)
 	t := Table{Header: append([]string{"variant", "by"}, versions...)}
 	var fine [][]Cell
-	for _, variant := range GroupBy(run.Cases, func(r results.Result) [2]string { return [2]string{r.Name(), r.Actor()} }) {
-		row := append(labels(variant.Name(), variant.Actor()), slices.Repeat([]Cell{{Text: "MISSING", Tone: Bad}}, len(versions))...)
+	for _, variant := range GroupBy(run.Cases,
+		func(r results.Result) [2]string { return [2]string{r.Name(), r.Actor()} }) {
+		row := append(labels(variant.Name(), variant.Actor()),
+			slices.Repeat([]Cell{{Text: "MISSING", Tone: Bad}}, len(versions))...)
 		for _, version := range GroupBy(variant.All, func(r results.Result) string { return r.Kubernetes }) {
 			cell := cellOf(version)
 			if version.Wrong() {

@@ -50,8 +50,8 @@ type templates struct {
 	texts    map[string]string
 }
 
-// position finds an object's template on disk, and in it the line that most likely begins the object. A template that is
-// not there, being in an archive or in the previous chart, is placed at Chart.yaml.
+// position finds an object's template on disk, and in it the line that most likely begins the object. A template that
+// is not there, being in an archive or in the previous chart, is placed at Chart.yaml.
 func (t *templates) position(o *plan.Object) (file string, line int) {
 	if info, err := os.Stat(t.location); err != nil || !info.IsDir() {
 		if t.location == "-" && o.Template != "" {

@@ -75,7 +75,8 @@ func (l *Locator) Chart(ctx context.Context, arg string) (*render.Source, error)
 	info, err := os.Stat(arg)
 	switch {
 	case err != nil:
-		return nil, exit.Inputf("no such folder or file; for a chart in a repository, run `helm pull` first or give its oci:// reference")
+		return nil, exit.Inputf("no such folder or file; for a chart in a repository, run `helm pull` first or give its " +
+			"oci:// reference")
 	case info.IsDir() || info.Mode().IsRegular() && isArchive(arg):
 		return &render.Source{Path: arg}, nil
 	}
@@ -123,7 +124,8 @@ func (l *Locator) Previous(ctx context.Context, from string, chart *render.Sourc
 	if errors.Is(err, errNewChart) {
 		return nil, nil
 	} else if err != nil {
-		return nil, exit.Inputf("--from %s is no folder or file, and Git cannot read the chart at that ref (a shallow clone may lack it): %w", from, err)
+		return nil, exit.Inputf("--from %s is no folder or file, and Git cannot read the chart at that ref (a shallow "+
+			"clone may lack it): %w", from, err)
 	}
 	return &render.Source{Path: path}, nil
 }
@@ -137,7 +139,8 @@ func checkOut(ctx context.Context, chart, ref, dir string) (string, error) {
 	defer cancel()
 	git := func(in string, args ...string) (string, error) {
 		cmd := proc.Command(ctx, "git", append([]string{"-C", in}, args...)...)
-		cmd.Env = append(os.Environ(), "GIT_INDEX_FILE="+filepath.Join(dir, "index"), "GIT_NO_LAZY_FETCH=1", "GIT_LFS_SKIP_SMUDGE=1")
+		cmd.Env = append(os.Environ(), "GIT_INDEX_FILE="+filepath.Join(dir, "index"), "GIT_NO_LAZY_FETCH=1",
+			"GIT_LFS_SKIP_SMUDGE=1")
 		return proc.Output(cmd)
 	}
 	place, err := git(chart, "rev-parse", "--show-toplevel", "--show-prefix")
@@ -181,7 +184,8 @@ func lendDependencies(chart, old string) error {
 		if folder, local := strings.CutPrefix(wanted.Repository, "file://"); local {
 			found, _ = chartfile.Open(filepath.Join(old, folder))
 		}
-		if i := slices.IndexFunc(now.Dependencies(), named); found == nil && i >= 0 && chartutil.IsCompatibleRange(wanted.Version, now.Dependencies()[i].Metadata.Version) {
+		if i := slices.IndexFunc(now.Dependencies(), named); found == nil && i >= 0 &&
+			chartutil.IsCompatibleRange(wanted.Version, now.Dependencies()[i].Metadata.Version) {
 			found = now.Dependencies()[i]
 		}
 		if found != nil && !slices.ContainsFunc(then.Dependencies(), named) {

@@ -60,7 +60,9 @@ func LoadConfig(path string) (Config, error) {
 	}
 	config, err := readConfig(present[0])
 	if len(present) > 1 {
-		config.Warnings = []string{fmt.Sprintf("%s is not read, as %s stands beside it; keep one of them", present[1], present[0])}
+		config.Warnings = []string{
+			fmt.Sprintf("%s is not read, as %s stands beside it; keep one of them", present[1], present[0]),
+		}
 	}
 	return config, err
 }
@@ -113,7 +115,8 @@ type Known struct {
 	Related  []string         `json:"related,omitempty"`
 }
 
-// covers takes a finding of the same object. It is false for one that has become more severe or involves a further object.
+// covers takes a finding of the same object. It is false for one that has become more severe or involves a further
+// object.
 func (k Known) covers(f finding.Finding) bool {
 	return k.Chart == f.Chart && k.Rule == f.Rule && k.Severity.Rank() >= f.Severity.Rank() &&
 		!slices.ContainsFunc(f.Related, func(other string) bool { return !slices.Contains(k.Related, other) })
@@ -183,7 +186,8 @@ func (a *Analysis) CheckAnnotations() error {
 			if ours && !slices.Contains(finding.Rules, finding.Rule(name)) {
 				problems = append(problems, exit.Inputf("%s: the annotation %s of %s names no rule", where, key, o))
 			} else if ours && strings.TrimSpace(o.Annotation(key)) == "" {
-				problems = append(problems, exit.Inputf("%s: the annotation %s of %s needs the reason as its value", where, key, o))
+				problems = append(problems,
+					exit.Inputf("%s: the annotation %s of %s needs the reason as its value", where, key, o))
 			}
 		}
 	}

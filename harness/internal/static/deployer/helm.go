@@ -81,7 +81,8 @@ func (h helm) Phases(operation Operation, release, previous *plan.Release) ([]Ba
 		main = waiting(byKind(Resources, "create", release.Ordinary), h.readiness())
 	case Upgrade, Rollback:
 		// Helm leaves the crds folder alone, and goes through these objects one at a time.
-		main = slices.Concat(byKind(Resources, "update", release.Ordinary), byKind(Removed, "delete", release.Drops(previous)))
+		main = slices.Concat(byKind(Resources, "update", release.Ordinary),
+			byKind(Removed, "delete", release.Drops(previous)))
 		main = waiting(main, h.readiness())
 	case Uninstall:
 		ordinary, err := release.UninstallOrder()

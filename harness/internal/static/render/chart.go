@@ -165,7 +165,9 @@ func (p *renderer) engine4(files chartfile.Chart, given chartfile.Values, apis [
 	values, _ := given.Merge(p.Major) // it has succeeded before
 	return func(upgrade bool, lookup *offline) (map[string]string, error) {
 		values, _ := given.Merge(p.Major)
-		options := common.ReleaseOptions{Name: p.Release, Namespace: p.Namespace, Revision: revision(upgrade), IsInstall: !upgrade, IsUpgrade: upgrade}
+		options := common.ReleaseOptions{
+			Name: p.Release, Namespace: p.Namespace, Revision: revision(upgrade), IsInstall: !upgrade, IsUpgrade: upgrade,
+		}
 		top, err := commonutil.ToRenderValuesWithSchemaValidation(loaded, values, options, capabilities, true)
 		if err != nil {
 			return nil, err

@@ -80,7 +80,8 @@ func (s shelf) Get(_ context.Context, name string, _ metav1.GetOptions, _ ...str
 		}
 	}
 	if s.offline.documents != nil {
-		s.offline.unchecked(fmt.Sprintf("what the chart does when lookup finds %s/%s, which it does not render", s.kind, name))
+		s.offline.unchecked(fmt.Sprintf("what the chart does when lookup finds %s/%s, which it does not render",
+			s.kind, name))
 	}
 	return nil, apierrors.NewNotFound(schema.GroupResource{Resource: s.kind}, name)
 }

@@ -114,7 +114,8 @@ func Run(ctx context.Context, r Request) (*Result, error) {
 		return result, err
 	case limited.Err() != nil:
 		return nil, exit.Inputf("rendering passed the limit of %s%s, or raise --render-timeout", r.TimeLimit, advice)
-	case crashed && (crash.ExitCode == exitOutOfMemory || strings.Contains(crash.Stderr, "out of memory") || strings.Contains(crash.Stderr, "stack overflow")):
+	case crashed && (crash.ExitCode == exitOutOfMemory || strings.Contains(crash.Stderr, "out of memory") ||
+		strings.Contains(crash.Stderr, "stack overflow")):
 		return nil, exit.Inputf("rendering passed the limit of 1 GiB of memory%s", advice)
 	case crashed:
 		return nil, err

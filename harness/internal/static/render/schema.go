@@ -39,13 +39,16 @@ func (p *renderer) validate(c *chart.Chart, values map[string]any) error {
 			err = schema.Validate(values)
 		}
 		for _, url := range asked {
-			p.unchecked(fmt.Sprintf("values against %s, which the schema of %s refers to and which is not fetched", url, c.Name()))
+			p.unchecked(fmt.Sprintf("values against %s, which the schema of %s refers to and which is not fetched",
+				url, c.Name()))
 		}
 		// Under not or oneOf, a stand-in that allows everything can refuse good values.
 		if err != nil && len(asked) > 0 {
-			p.unchecked(fmt.Sprintf("values against the schema of %s, which without its outside parts says: %s", c.Name(), firstLines(err.Error(), 3)))
+			p.unchecked(fmt.Sprintf("values against the schema of %s, which without its outside parts says: %s", c.Name(),
+				firstLines(err.Error(), 3)))
 		} else if err != nil {
-			return fmt.Errorf("the values do not meet the schema of %s: %s\nCorrect them with --set or -f", c.Name(), firstLines(err.Error(), 20))
+			return fmt.Errorf("the values do not meet the schema of %s: %s\nCorrect them with --set or -f", c.Name(),
+				firstLines(err.Error(), 20))
 		}
 	}
 	for _, sub := range c.Dependencies() {

@@ -18,7 +18,8 @@ func (p *pass) accountsThatMay(release *plan.Release, resources ...string) map[p
 	}
 	accounts := map[plan.ID]bool{}
 	for _, binding := range ofKind(release.All(), "RoleBinding", "ClusterRoleBinding") {
-		role := plan.ID{Group: binding.Group, Kind: kube.Text(binding.Fields, "roleRef", "kind"), Name: kube.Text(binding.Fields, "roleRef", "name")}
+		role := plan.ID{Group: binding.Group, Kind: kube.Text(binding.Fields, "roleRef", "kind"),
+			Name: kube.Text(binding.Fields, "roleRef", "name")}
 		if role.Kind == "Role" {
 			role.Namespace = binding.Namespace
 		}
@@ -35,7 +36,8 @@ func (p *pass) accountsThatMay(release *plan.Release, resources ...string) map[p
 func subjectsOf(binding *plan.Object) []plan.ID {
 	var subjects []plan.ID
 	for _, s := range kube.Maps(binding.Fields, "subjects") {
-		subjects = append(subjects, plan.ID{Kind: kube.Text(s, "kind"), Namespace: cmp.Or(kube.Text(s, "namespace"), binding.Namespace), Name: kube.Text(s, "name")})
+		subjects = append(subjects, plan.ID{Kind: kube.Text(s, "kind"),
+			Namespace: cmp.Or(kube.Text(s, "namespace"), binding.Namespace), Name: kube.Text(s, "name")})
 	}
 	return subjects
 }

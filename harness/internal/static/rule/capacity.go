@@ -27,7 +27,8 @@ func (p *pass) vacate(workloads []workload) tenancy {
 		for _, pod := range node.Pods {
 			if slices.ContainsFunc(workloads, func(w workload) bool {
 				selector := kube.Map(w.Fields, "spec", "selector")
-				return w.Namespace == pod.Namespace && (len(selector) > 0 && selectorOf(selector).Matches(labels.Set(pod.Labels)) || w.Kind == "Pod" && w.Name == pod.Name)
+				return w.Namespace == pod.Namespace && (len(selector) > 0 &&
+					selectorOf(selector).Matches(labels.Set(pod.Labels)) || w.Kind == "Pod" && w.Name == pod.Name)
 			}) {
 				t.free[i], t.own, t.pods = t.free[i].Plus(1, pod.Requests), t.own.Plus(1, pod.Requests), t.pods+1
 			}
@@ -72,9 +73,11 @@ func findShortage(p *pass) {
 		if short := shortfall(workloads, t.free); short != "" {
 			p.hit(finding.Error, w.Object, "%s %s", short, pendingForever)
 		} else if left := place(slices.Clone(t.free), w); left > 0 {
-			p.hit(finding.Error, w.Object, "%d of the %d pods of %s find no node: each requests %s. %s", left, w.total(), w, compare(w, t.free), pendingForever)
+			p.hit(finding.Error, w.Object, "%d of the %d pods of %s find no node: each requests %s. %s", left, w.total(), w,
+				compare(w, t.free), pendingForever)
 		} else {
-			p.hit(finding.Warning, w.Object, "The cluster has enough in all, but once the larger pods are placed, a pod of %s requests %s. It may stay Pending.", w, compare(w, free))
+			p.hit(finding.Warning, w.Object, "The cluster has enough in all, but once the larger pods are placed, a pod "+
+				"of %s requests %s. It may stay Pending.", w, compare(w, free))
 		}
 		return
 	}
@@ -113,7 +116,8 @@ func shortfall(workloads []workload, free []capacity.Amount) string {
 			}
 		}
 		if wanted > available {
-			return fmt.Sprintf("The release requests %s %s (%s), and %s is free: %s short.", d.show(wanted), d.name, sum, d.show(available), d.show(wanted-available))
+			return fmt.Sprintf("The release requests %s %s (%s), and %s is free: %s short.", d.show(wanted), d.name, sum,
+				d.show(available), d.show(wanted-available))
 		}
 	}
 	return ""

@@ -33,7 +33,8 @@ var staleConfig = Rule{
 	Name:     finding.StaleConfig,
 	Scenario: "stale-config",
 	Summary:  "Configuration changes and no pod restarts",
-	Remedy:   "Put a checksum of the configuration into an annotation of the pod template. The cost is a rollout on every change of it.",
+	Remedy: "Put a checksum of the configuration into an annotation of the pod template. " +
+		"The cost is a rollout on every change of it.",
 	find: func(p *pass) {
 		for _, o := range ofKind(p.Upgrade.Ordinary, "Deployment", "StatefulSet", "DaemonSet") {
 			if hasAnnotation(o.Fields, reloader) {
@@ -41,10 +42,14 @@ var staleConfig = Rule{
 			}
 			if p.Previous != nil {
 				p.staleAfterUpgrade(o)
-			} else if configs := p.configsOf(o, func(n plan.Need, c *plan.Object) bool { return n.ReadOnce && c.Kind == "ConfigMap" }); len(configs) > 0 &&
+			} else if configs := p.configsOf(o, func(n plan.Need, c *plan.Object) bool {
+				return n.ReadOnce &&
+					c.Kind == "ConfigMap"
+			}); len(configs) > 0 &&
 				!hasAnnotation(o.PodTemplate(), checksum) {
-				p.hit(finding.Note, o, "%s reads %s once, at its start, and has no checksum annotation. An upgrade that changes only that "+
-					"restarts no pod.", o, plain.Series(configs)).Others = configs
+				p.hit(finding.Note, o,
+					"%s reads %s once, at its start, and has no checksum annotation. An upgrade that changes only that "+
+						"restarts no pod.", o, plain.Series(configs)).Others = configs
 			}
 		}
 	},
@@ -63,7 +68,8 @@ func (p *pass) configsOf(o *plan.Object, keep func(plan.Need, *plan.Object) bool
 	var configs []*plan.Object
 	for _, need := range o.Needs {
 		config := p.Upgrade.FindOrdinary(need.ID)
-		if config != nil && (need.Kind == "ConfigMap" || need.Kind == "Secret") && !slices.Contains(configs, config) && keep(need, config) {
+		if config != nil && (need.Kind == "ConfigMap" || need.Kind == "Secret") && !slices.Contains(configs, config) &&
+			keep(need, config) {
 			configs = append(configs, config)
 		}
 	}
@@ -79,10 +85,13 @@ func (p *pass) staleAfterUpgrade(o *plan.Object) {
 		return old != nil && !maps.Equal(content(old), content(config)) && len(p.randomKeys(config)) == 0
 	}
 	const message = "The upgrade changes %s, but not the pod template of %s, so no pod restarts. "
-	if configs := p.configsOf(o, func(n plan.Need, c *plan.Object) bool { return n.ReadOnce && changed(c) }); len(configs) > 0 {
-		p.hit(finding.Warning, o, message+"The pods keep the old values until something else restarts them.", plain.Series(configs), o).Others = configs
+	if configs := p.configsOf(o,
+		func(n plan.Need, c *plan.Object) bool { return n.ReadOnce && changed(c) }); len(configs) > 0 {
+		p.hit(finding.Warning, o, message+"The pods keep the old values until something else restarts them.",
+			plain.Series(configs), o).Others = configs
 	} else if configs := p.configsOf(o, func(_ plan.Need, c *plan.Object) bool { return changed(c) }); len(configs) > 0 &&
 		!slices.ContainsFunc(o.Containers(), func(c corev1.Container) bool { return strings.Contains(c.Name, "reload") }) {
-		p.hit(finding.Note, o, message+"The files change, which helps only if the program reads them again.", plain.Series(configs), o).Others = configs
+		p.hit(finding.Note, o, message+"The files change, which helps only if the program reads them again.",
+			plain.Series(configs), o).Others = configs
 	}
 }

@@ -19,7 +19,9 @@ import (
 func definitions(objects []*plan.Object) map[schema.GroupKind]*plan.Object {
 	defined := map[schema.GroupKind]*plan.Object{}
 	for _, crd := range ofKind(objects, kube.CRD) {
-		defined[schema.GroupKind{Group: kube.Text(crd.Fields, "spec", "group"), Kind: kube.Text(crd.Fields, "spec", "names", "kind")}] = crd
+		defined[schema.GroupKind{
+			Group: kube.Text(crd.Fields, "spec", "group"), Kind: kube.Text(crd.Fields, "spec", "names", "kind"),
+		}] = crd
 	}
 	return defined
 }

@@ -14,11 +14,14 @@ var hookNeedsResource = Rule{
 	Name:     finding.HookNeedsResource,
 	Scenario: "hook-needs-resource",
 	Summary:  "A hook's pod needs an object that does not exist when the hook runs",
-	Remedy: "Give the hook a copy under another name, as a hook of lower weight with the delete policy before-hook-creation,hook-succeeded. " +
-		"The cost is a second copy that the release does not manage. Do not make the original a hook: an upgrade would delete it.",
+	Remedy: "Give the hook a copy under another name, as a hook of lower weight with the delete policy " +
+		"before-hook-creation,hook-succeeded. " +
+		"The cost is a second copy that the release does not manage. Do not make the original a hook: an upgrade would " +
+		"delete it.",
 	find: func(p *pass) {
 		reported := map[plan.ID]bool{}
-		for _, event := range []string{"pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-delete", "post-delete"} {
+		for _, event := range []string{"pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-delete",
+			"post-delete"} {
 			release := p.Install
 			if strings.HasSuffix(event, "upgrade") {
 				release = p.Upgrade
@@ -77,16 +80,19 @@ func (p *pass) checkHookSetting(release *plan.Release, hook *plan.Object, event 
 			continue
 		}
 		if _, had := content(old)[need.Key]; !had && content(now)[need.Key] != "" {
-			hit := p.hit(finding.Error, hook, "The %s hook %s needs the key %s of %s, which is new in this revision and so not there yet. Its pod cannot "+
-				"start, and the upgrade fails at its timeout.", event, hook, need.Key, now)
+			hit := p.hit(finding.Error, hook,
+				"The %s hook %s needs the key %s of %s, which is new in this revision and so not there yet. Its pod cannot "+
+					"start, and the upgrade fails at its timeout.", event, hook, need.Key, now)
 			hit.Others, hit.Event, hit.Need = []*plan.Object{now}, event, need
 			return true
 		}
 	}
 	if event == "pre-install" && hook.Awaited() {
 		for _, pull := range hook.Pod.ImagePullSecrets {
-			if secret := release.FindOrdinary(plan.ID{Kind: "Secret", Namespace: hook.Namespace, Name: pull.Name}); secret != nil && len(release.Find(secret.ID)) == 1 {
-				p.skip("hook-needs-resource: whether the hook %s can pull its image without %s, which comes after it", hook, secret)
+			if secret := release.FindOrdinary(plan.ID{Kind: "Secret", Namespace: hook.Namespace,
+				Name: pull.Name}); secret != nil && len(release.Find(secret.ID)) == 1 {
+				p.skip("hook-needs-resource: whether the hook %s can pull its image without %s, which comes after it",
+					hook, secret)
 			}
 		}
 		for _, binding := range ofKind(release.Ordinary, "RoleBinding", "ClusterRoleBinding") {
@@ -104,11 +110,13 @@ func (p *pass) precedes(supplier, hook *plan.Object, event string) bool {
 	case supplier.InCRDs:
 		return true
 	case supplier.Hook == nil:
-		return event == "post-install" || event == "post-upgrade" || event == "pre-delete" || event == "post-delete" && supplier.Kept()
+		return event == "post-install" || event == "post-upgrade" || event == "pre-delete" ||
+			event == "post-delete" && supplier.Kept()
 	case supplier.Runs(event) && supplier.Hook.Position < hook.Hook.Position:
 		return true
 	}
-	return strings.HasPrefix(event, "post-") && supplier.Runs("pre-"+strings.TrimPrefix(event, "post-")) && supplier.Lingers()
+	return strings.HasPrefix(event, "post-") && supplier.Runs("pre-"+strings.TrimPrefix(event, "post-")) &&
+		supplier.Lingers()
 }
 
 // survives reports whether an earlier operation left the object in the cluster.

@@ -13,19 +13,22 @@ var lateDependency = Rule{
 	Name:     finding.LateDependency,
 	Scenario: "mount-race",
 	Summary:  "A pod needs an object that Helm sends after it",
-	Remedy: "Install that object in an earlier release, at the cost of a second release; or accept the race, which heals. " +
+	Remedy: "Install that object in an earlier release, at the cost of a second release; or accept the race, which " +
+		"heals. " +
 		"As a pre-install hook it would not be updated or uninstalled, and the upgrade that makes it one deletes it.",
 	find: func(p *pass) {
 		for _, o := range p.Install.Ordinary {
 			late, first := blockers(o, func(need plan.Need) *plan.Object {
 				other := p.Install.FindOrdinary(need.ID)
-				if other == nil || other.Batch <= o.Batch || slices.ContainsFunc(p.Install.Find(need.ID), lingersFromPreInstall) {
+				if other == nil || other.Batch <= o.Batch ||
+					slices.ContainsFunc(p.Install.Find(need.ID), lingersFromPreInstall) {
 					return nil
 				}
 				return other
 			})
 			if len(late) > 0 {
-				hit := p.hit(finding.Warning, o, "Helm sends %s before %s, which its pods need. A pod that starts in between fails until it is tried again.", o, plain.Series(late))
+				hit := p.hit(finding.Warning, o, "Helm sends %s before %s, which its pods need. "+
+					"A pod that starts in between fails until it is tried again.", o, plain.Series(late))
 				hit.Others, hit.Need = late, first
 			}
 		}
@@ -38,7 +41,8 @@ var jobNotAwaited = Rule{
 	Name:     finding.JobNotAwaited,
 	Scenario: "job-ordering",
 	Summary:  "Workloads start without waiting for a Job of the same release",
-	Remedy: "If they depend on the Job, give them an init container that waits for its result, at the cost of that check at every start. " +
+	Remedy: "If they depend on the Job, give them an init container that waits for its result, at the cost of that " +
+		"check at every start. " +
 		"As a pre-install hook the Job could not use the release's Secrets, and would be left behind.",
 	find: func(p *pass) {
 		eager := where(ofKind(p.Install.Ordinary, "Deployment", "StatefulSet", "DaemonSet"), func(o *plan.Object) bool {
@@ -70,7 +74,8 @@ var syncedSecretNeverMounted = Rule{
 	Name:     finding.SyncedSecretNeverMounted,
 	Scenario: "keyvault-secrets",
 	Summary:  "A pod needs a Secret that is synced only while some pod mounts its class, and none does",
-	Remedy: "Mount the class as a read-only CSI volume in the pod that reads the Secret. The cost is a volume that the container " +
+	Remedy: "Mount the class as a read-only CSI volume in the pod that reads the Secret. " +
+		"The cost is a volume that the container " +
 		"may not use, and a Secret that lasts only as long as such a pod.",
 	find: func(p *pass) {
 		mounted := map[plan.ID]bool{}
@@ -90,8 +95,10 @@ var syncedSecretNeverMounted = Rule{
 				return suppliers[0]
 			})
 			if len(classes) > 0 {
-				hit := p.hit(finding.Error, o, "%s needs %s, which the CSI driver syncs from %s only while a pod mounts that class. "+
-					"No pod of the chart does, so the Secret never appears and the pods never start.", o, first.ID, plain.Series(classes))
+				hit := p.hit(finding.Error, o,
+					"%s needs %s, which the CSI driver syncs from %s only while a pod mounts that class. "+
+						"No pod of the chart does, so the Secret never appears and the pods never start.", o, first.ID,
+					plain.Series(classes))
 				hit.Others, hit.Need = classes, first
 			}
 		}

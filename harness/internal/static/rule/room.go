@@ -149,7 +149,8 @@ type dimension struct {
 }
 
 var dimensions = []dimension{
-	{func(a capacity.Amount) int64 { return a.MilliCPU }, func(n int64) string { return fmt.Sprintf("%dm", n) }, corev1.ResourceCPU},
+	{func(a capacity.Amount) int64 { return a.MilliCPU }, func(n int64) string { return fmt.Sprintf("%dm", n) },
+		corev1.ResourceCPU},
 	{func(a capacity.Amount) int64 { return a.Memory }, capacity.Mebibytes, corev1.ResourceMemory},
 }
 
@@ -162,7 +163,8 @@ func compare(w workload, free []capacity.Amount) string {
 			most = max(most, d.of(free[i]))
 		}
 		if d.of(w.requests) > 0 && most < capacity.Unlimited/2 {
-			parts = append(parts, fmt.Sprintf("%s %s with at most %s free on a node", d.show(d.of(w.requests)), d.name, d.show(most)))
+			parts = append(parts,
+				fmt.Sprintf("%s %s with at most %s free on a node", d.show(d.of(w.requests)), d.name, d.show(most)))
 		}
 	}
 	return plain.SeriesOf(parts)

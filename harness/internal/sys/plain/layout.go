@@ -24,7 +24,8 @@ func Wrap(first, text string, width int) string {
 		lines = append(lines, line)
 	}
 	// Breaking a line can bring something to its start that was harmless in its middle.
-	return first + strings.ReplaceAll(Text(strings.Join(lines, "\n")), "\n", "\n"+strings.Repeat(" ", ansi.StringWidth(first))) + "\n"
+	return first + strings.ReplaceAll(Text(strings.Join(lines, "\n")), "\n",
+		"\n"+strings.Repeat(" ", ansi.StringWidth(first))) + "\n"
 }
 
 // Columns aligns rows, and returns a line for each.

@@ -51,7 +51,8 @@ func Count(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// Nearest returns the known word that word is most likely a misspelling of, or "" if none is close. Case does not count.
+// Nearest returns the known word that word is most likely a misspelling of, or "" if none is close. Case does not
+// count.
 func Nearest(word string, known []string) string {
 	// Two slips in a short word make another word.
 	nearest, fewest := "", 2

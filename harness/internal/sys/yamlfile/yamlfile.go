@@ -96,7 +96,8 @@ func Parse[T any](name string, data []byte) (*T, *File) {
 	}
 	f.root = document.Content[0]
 	if size(f.root, map[*yaml.Node]int{}) > maxValues {
-		f.problems.add(f.root.Line, fmt.Sprintf("with its aliases written out, the file is past the limit of %d values", maxValues))
+		f.problems.add(f.root.Line,
+			fmt.Sprintf("with its aliases written out, the file is past the limit of %d values", maxValues))
 		return nil, f
 	}
 

@@ -113,7 +113,8 @@ func (p *Prover) foreignKind(failure string) string {
 func EnvironmentFault(run *results.Run) error {
 	for _, r := range run.Cases {
 		entries, _ := run.Entries(r) // conclude has read them
-		faulty := len(entries) == 0 || slices.ContainsFunc(entries, func(e timeline.Entry) bool { return e.Type == timeline.Fault })
+		faulty := len(entries) == 0 ||
+			slices.ContainsFunc(entries, func(e timeline.Entry) bool { return e.Type == timeline.Fault })
 		if r.Verdict == verdict.Error && faulty {
 			return errors.New("the environment failed, so some answers are unknown: " + r.Cause)
 		}

@@ -88,7 +88,8 @@ func (p *Prover) addons() []scenario.Addon {
 	}
 	addons := sets.New[scenario.Addon]()
 	for _, o := range objects {
-		if o.Group == plan.ClassGroup || slices.ContainsFunc(o.Needs, func(n plan.Need) bool { return n.Group == plan.ClassGroup }) {
+		if o.Group == plan.ClassGroup ||
+			slices.ContainsFunc(o.Needs, func(n plan.Need) bool { return n.Group == plan.ClassGroup }) {
 			addons.Insert(scenario.CSI)
 		}
 		if o.Kind == "PersistentVolumeClaim" || o.Kind == "StatefulSet" {
@@ -110,7 +111,9 @@ func (p *Prover) write(dir string, s *scenario.Scenario) error {
 	if err := errors.Join(encoder.Encode(s), encoder.Close()); err != nil {
 		return err
 	}
-	files := chartfile.Chart{{Name: scenario.FileName, Data: bytes.ReplaceAll(text.Bytes(), []byte(standIn), []byte("${namespace}"))}}
+	files := chartfile.Chart{
+		{Name: scenario.FileName, Data: bytes.ReplaceAll(text.Bytes(), []byte(standIn), []byte("${namespace}"))},
+	}
 	if bytes.Contains(text.Bytes(), []byte(noPodsFile)) {
 		files = append(files, chartfile.File{Name: noPodsFile, Data: []byte(noPods)})
 	}
@@ -130,5 +133,6 @@ func (p *Prover) writeChart(dir, name string, chart chartfile.Chart, values char
 		return err
 	}
 	text, err := yaml.Marshal(merged)
-	return errors.Join(err, chart.Write(filepath.Join(dir, name)), store.Create(filepath.Join(dir, valuesFile(name)), text))
+	return errors.Join(err, chart.Write(filepath.Join(dir, name)),
+		store.Create(filepath.Join(dir, valuesFile(name)), text))
 }

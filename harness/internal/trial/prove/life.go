@@ -26,10 +26,12 @@ func (p *Prover) observe(result results.Result, entries []timeline.Entry) []find
 	var seen []finding.Observation
 	stage, leftovers := "", ""
 	note := func(what, object, detail string) {
-		seen = append(seen, finding.Observation{Chart: p.analysis.Name, Stage: stage, What: what, Object: object, Detail: detail})
+		seen = append(seen,
+			finding.Observation{Chart: p.analysis.Name, Stage: stage, What: what, Object: object, Detail: detail})
 	}
 	for _, e := range entries {
-		earlier := slices.IndexFunc(seen, func(o finding.Observation) bool { return o.Stage == stage && o.Object == e.Object })
+		earlier := slices.IndexFunc(seen,
+			func(o finding.Observation) bool { return o.Stage == stage && o.Object == e.Object })
 		switch {
 		case e.BeginsAction():
 			stage = e.Object

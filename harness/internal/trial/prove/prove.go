@@ -123,8 +123,8 @@ func files(source *render.Source) (chartfile.Chart, error) {
 	return chartfile.Read(source.Path)
 }
 
-// twin finds the hit of the other rendering that is hits[i] under another name: it has the same rule, template and kind,
-// and the same place among those that do.
+// twin finds the hit of the other rendering that is hits[i] under another name: it has the same rule, template and
+// kind, and the same place among those that do.
 func twin(hits []check.Hit, i int, others []check.Hit) (check.Hit, bool) {
 	alike := func(list []check.Hit) []check.Hit {
 		return slices.DeleteFunc(slices.Clone(list), func(h check.Hit) bool {
@@ -164,7 +164,8 @@ func (p *Prover) Run(ctx context.Context, how run.Run) (*results.Run, []finding.
 // cases writes the scenario into dir and reads it back, as `shoal run` would.
 func (p *Prover) cases(dir string) ([]scenario.Case, error) {
 	s := p.scenario(p.trials)
-	s.Variants = append(s.Variants, scenario.Variant{Name: lifeVariant, Role: scenario.Control, Steps: p.withSupplied(p.life())})
+	s.Variants = append(s.Variants,
+		scenario.Variant{Name: lifeVariant, Role: scenario.Control, Steps: p.withSupplied(p.life())})
 	if err := p.write(dir, s); err != nil {
 		return nil, err
 	}
@@ -174,7 +175,8 @@ func (p *Prover) cases(dir string) ([]scenario.Case, error) {
 
 // Save writes the scenario of the confirmed findings, and returns how many they are. With none it writes nothing.
 func (p *Prover) Save(dir string) (int, error) {
-	confirmed := slices.DeleteFunc(slices.Clone(p.trials), func(t trial) bool { return t.finding.Proof != finding.Confirmed })
+	confirmed := slices.DeleteFunc(slices.Clone(p.trials),
+		func(t trial) bool { return t.finding.Proof != finding.Confirmed })
 	if len(confirmed) == 0 {
 		return 0, nil
 	}

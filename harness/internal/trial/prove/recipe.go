@@ -287,8 +287,8 @@ func (p *Prover) crdNotUpgraded(hit check.Hit) recipe {
 	}
 }
 
-// rolloutCounters are the annotations in which controllers count a workload's templates. Its generation would also count
-// a change of its replicas, which restarts nothing.
+// rolloutCounters are the annotations in which controllers count a workload's templates. Its generation would also
+// count a change of its replicas, which restarts nothing.
 var rolloutCounters = map[string]string{
 	"Deployment": `.metadata.annotations.deployment\.kubernetes\.io/revision`,
 	"DaemonSet":  `.metadata.annotations.deprecated\.daemonset\.template\.generation`,
@@ -304,7 +304,9 @@ func (p *Prover) staleConfig(hit check.Hit) recipe {
 		rolls := never(pattern{Read: timeline.Present, Of: o.String(), Equals: "2"}, 3*certain)
 		exists := expect(pattern{Read: timeline.Present, Of: o.String(), Equals: "1"}, shortly)
 		rolls.Never.Field, exists.Expect.Field = counter, counter
-		return recipe{steps: p.afterInstall(append(changed, exists, rolls)...), against: refutation{sees: rolls.Never.Pattern}}
+		return recipe{
+			steps: p.afterInstall(append(changed, exists, rolls)...), against: refutation{sees: rolls.Never.Pattern},
+		}
 	}
 
 	// A StatefulSet has a ControllerRevision for each template. One of a set with a longer name matches too, so a new one

@@ -89,7 +89,8 @@ func (p *Prover) afterInstall(then ...step) []step {
 
 // stopReasons are those of the events with which Kubernetes says that a pod lacks what it uses in that way.
 var stopReasons = map[plan.Use]string{
-	plan.AtAdmission: "FailedCreate", plan.AsClaim: "FailedScheduling", plan.AsVolume: "FailedMount", plan.AsEnvironment: "Failed",
+	plan.AtAdmission: "FailedCreate", plan.AsClaim: "FailedScheduling", plan.AsVolume: "FailedMount",
+	plan.AsEnvironment: "Failed",
 }
 
 // stopped is the event that says so of the object's pod.

@@ -156,7 +156,8 @@ func runCases(ctx context.Context, r *runner.Runner, cases []scenario.Case, fold
 func release(ctx context.Context, r *runner.Runner) error {
 	l, kept := r.Lab, r.Kept()
 	for _, c := range kept {
-		l.Log.Printf("kept %s; look around with:\n  %s", c.Name, l.Kubectl("--namespace", c.Namespace, "get", "pods,events"))
+		l.Log.Printf("kept %s; look around with:\n  %s", c.Name,
+			l.Kubectl("--namespace", c.Namespace, "get", "pods,events"))
 	}
 	keep := r.Keep == runner.KeepAlways || len(kept) > 0
 	if keep && l.Kind != nil {
