@@ -41,7 +41,7 @@ func (c *chartFlags) add(cmd *cobra.Command, majors ...int) {
 	flags.StringArrayVar(&r.Values.SetJSON, "set-json", nil, "set JSON values, as for helm")
 	flags.StringArrayVar(&r.Values.SetFile, "set-file", nil, "set values from files, as for helm")
 	flags.StringArrayVar(&r.Values.SetLiteral, "set-literal", nil, "set one literal string, as for helm")
-	flags.StringVar(&r.Release, "release", release.DefaultName, "the release's name")
+	flags.StringVar(&r.Release, "release", release.DefaultName, "the release's name; in a repository, the only one to take")
 	flags.StringVarP(&r.Namespace, "namespace", "n", "default", "the release's namespace")
 	flags.StringVar(&r.KubeVersion, "kube-version", "",
 		"the version of Kubernetes that templates see (default the cluster's, else "+version.Kubernetes+")")
@@ -54,7 +54,8 @@ func (c *chartFlags) add(cmd *cobra.Command, majors ...int) {
 	flags.StringArrayVar(&c.previousSet, "from-set", nil, "--set values of the installed release, if they differ")
 	flags.StringVar(&c.Locator.Version, "version", "", "the version of an OCI chart, or a constraint (default the latest)")
 	flags.BoolVar(&c.Locator.PlainHTTP, "plain-http", false, "reach an OCI registry without TLS")
-	c.deployer = addChoice(cmd, "deployer", "", "what installs the chart", "helm", string(scenario.ViaFlux))
+	c.deployer = addChoice(cmd, "deployer", "", "what installs a chart that no repository deploys", scenario.DeployerNames...)
+	flags.BoolVar(&c.Locator.Offline, "offline", false, "fetch nothing, and check what can be checked without it")
 	flags.StringArrayVar(&c.setting.Existing, "existing", nil,
 		"a `file` of objects that the cluster already has, such as a quota, a CRD or another release's")
 	flags.IntVar(&c.setting.Nodes, "nodes", 0, "how many nodes can take the pods")
@@ -66,6 +67,10 @@ func (c *chartFlags) read(cmd *cobra.Command, charts []string) error {
 	r := &c.Request
 	c.Locator.Stdin, c.majors = cmd.InOrStdin(), slices.Compact(slices.Sorted(slices.Values(c.majors)))
 	r.Deployers = check.Helms(c.majors...)
+
+	if cmd.Flags().Changed("release") {
+		c.OnlyRelease = r.Release
+	}
 
 	problems := []error{checkMajors(c.majors...)}
 	if via := c.deployer.value; via != "helm" {

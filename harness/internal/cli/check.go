@@ -28,6 +28,7 @@ type checkFlags struct {
 	freeCPU, freeMemory, kubeconfig string
 	config, baseline                string
 	failOn, output                  *choice
+	requireAll                      bool
 }
 
 func (c *checkFlags) add(cmd *cobra.Command, thresholds ...string) {
@@ -37,28 +38,33 @@ func (c *checkFlags) add(cmd *cobra.Command, thresholds ...string) {
 	flags.StringVar(&c.freeMemory, "free-memory", "", "the memory that it has free, such as 2Gi")
 	flags.StringVar(&c.config, "config", "", "`file` of suppressions (default "+check.DefaultConfig+", if it exists)")
 	flags.StringVar(&c.baseline, "baseline", "", "suppress the findings listed in this `file`")
+	flags.StringVar(&c.OnlyCluster, "cluster", "", "in a repository, take only the releases of this cluster")
+	flags.BoolVar(&c.NewOnly, "new-only", false, "report only the findings that were not there at --from")
 	c.failOn = addChoice(cmd, "fail-on", "", "exit 1 for a finding of at least this severity", thresholds...)
-	c.output = addOutput(cmd, "sarif", "github")
+	c.output = addOutput(cmd, "sarif", "github", "markdown")
 }
 
 func newCheck() *cobra.Command {
 	c := &checkFlags{}
 	cmd := &cobra.Command{
-		Use:   "check CHART...",
-		Short: "Find ordering and lifecycle pitfalls in charts, with no cluster",
-		Long: `Find ordering and lifecycle pitfalls in charts, with no cluster. A chart is a folder, a .tgz, an oci://
-reference, a file of rendered manifests, or - for manifests on standard input.`,
+		Use:   "check CHART|REPOSITORY...",
+		Short: "Find ordering and lifecycle pitfalls in charts and repositories, with no cluster",
+		Long: `Find ordering and lifecycle pitfalls, with no cluster. A chart is a folder, a .tgz, an oci:// reference, a file of
+rendered manifests, or - for manifests on standard input. A folder with no Chart.yaml is a repository: each release
+that Flux, Argo CD or helmfile deploys from it is checked as they would deploy it, and so is every other chart in it.`,
 		Example: `  shoal check ./my-chart -f prod.yaml
   shoal check ./my-chart --from origin/main        # also the upgrade rules
   shoal check ./my-chart --free-cpu 314m           # also whether it fits
   helm template app ./my-chart --include-crds | shoal check -
-  shoal check charts/* -o sarif > shoal.sarif`,
+  shoal check .                                    # a whole repository
+  shoal check . --from origin/main --new-only -o markdown`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	c.add(cmd, "error", "warning", "note", "never")
 	cmd.Flags().StringVar(&c.kubeconfig, "kubeconfig", "",
 		"read the nodes, the quotas and the chart's objects from this `file`'s cluster; nothing is written to it")
 	writeBaseline := cmd.Flags().String("write-baseline", "", "save the findings to this `file`, and exit 0")
+	cmd.Flags().BoolVar(&c.requireAll, "require-all", false, "exit 1 if a release could not be checked in full")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		defer func() { err = errors.Join(err, c.Locator.Close()) }()
 		if *writeBaseline != "" {
@@ -96,11 +102,15 @@ func (c *checkFlags) check(cmd *cobra.Command, args []string) (checked, error) {
 		if err := errors.Join(c.read(cmd, args), configErr, baselineErr); err != nil {
 			return checked{}, err
 		}
+		if c.NewOnly && c.From == "" {
+			return checked{}, exit.Inputf("--new-only needs --from, such as --from origin/main")
+		}
 		if err := c.readCapacity(cmd.Context()); err != nil {
 			return checked{}, err
 		}
 		warn(cmd, c.Config.Warnings...)
 		report, charts, err := c.Check(cmd.Context(), args)
+		warn(cmd, report.UnusedIgnores...)
 		return checked{report, charts}, err
 	})
 }
@@ -152,6 +162,8 @@ func (c *checkFlags) write(cmd *cobra.Command, report *finding.Report) error {
 		return plain.WriteJSON(w, report)
 	case c.output.value == "sarif":
 		return findings.SARIF(w, report)
+	case c.output.value == "markdown":
+		return findings.Markdown(w, report)
 	case report.Objects == 0 && len(report.Unreadable) > 0:
 		return nil // the errors say all that there is
 	case c.output.value == "github":
@@ -162,7 +174,7 @@ func (c *checkFlags) write(cmd *cobra.Command, report *finding.Report) error {
 }
 
 func (c *checkFlags) verdict(report *finding.Report) error {
-	if report.Fails(finding.Severity(c.failOn.value)) {
+	if report.Fails(finding.Severity(c.failOn.value)) || c.requireAll && report.Incomplete {
 		return exit.Status(exit.Regression)
 	}
 	return nil

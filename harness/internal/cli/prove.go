@@ -30,14 +30,15 @@ type proveCommand struct {
 func newProve() *cobra.Command {
 	c := &proveCommand{}
 	cmd := &cobra.Command{
-		Use:   "prove CHART",
+		Use:   "prove CHART|REPOSITORY",
 		Short: "Try the findings of 'check' on a real cluster",
 		Long: `Turn each finding of 'shoal check' into a scenario, run it on kind, and report it as confirmed, refuted or
 inconclusive. The chart is also taken through its life, to see what is deleted, rotated or left behind. Only
-confirmed findings count for the exit code.`,
+confirmed findings count for the exit code. Of a repository, --release names the release to try.`,
 		Example: `  shoal prove ./my-chart --stub-images
   shoal prove ./my-chart --from origin/main --stub-images --apply crds.yaml
-  shoal prove ./my-chart --image my-app:dev --save tests/my-finding`,
+  shoal prove ./my-chart --image my-app:dev --save tests/my-finding
+  shoal prove . --release shop --cluster clusters/production --stub-images`,
 		Args: cobra.ExactArgs(1),
 		RunE: c.run,
 	}
@@ -60,6 +61,9 @@ func (c *proveCommand) run(cmd *cobra.Command, args []string) (err error) {
 	defer func() { err = errors.Join(err, c.Locator.Close()) }()
 	if entries, _ := os.ReadDir(c.save); len(entries) > 0 {
 		return exit.Inputf("--save %s: the folder is not empty", c.save)
+	}
+	if check.IsRepository(args[0]) && !cmd.Flags().Changed("release") {
+		return exit.Inputf("%s has no Chart.yaml; of a repository, name the release to try with --release", args[0])
 	}
 	done, err := c.check(cmd, args)
 	if err != nil {
@@ -94,7 +98,7 @@ func (c *proveCommand) prover(ctx context.Context, done checked) (*prove.Prover,
 		}
 		c.options.Supplied = append(c.options.Supplied, manifests)
 	}
-	return prove.New(ctx, done.charts[0], done.report.Findings, c.options)
+	return prove.Of(ctx, done.charts, done.report, c.options)
 }
 
 func (c *proveCommand) saveScenario(prover *prove.Prover) error {

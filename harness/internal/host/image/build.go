@@ -70,7 +70,7 @@ func (s spec) key() string {
 	if s.program != nil {
 		parts = append(parts, s.program.key())
 	}
-	return store.Key(parts...)
+	return store.Key(append(parts, s.conda...)...)
 }
 
 func (b Builder) archiveName(s spec) string {
@@ -83,9 +83,12 @@ func (b Builder) build(ctx context.Context, s spec) (string, error) {
 	path, err := b.Cache.Produce(ctx, b.archiveName(s), func(out string) (err error) {
 		var binaries string
 		if s.program != nil {
-			if binaries, err = b.compile(ctx, s.program); err != nil {
-				return err
-			}
+			binaries, err = b.compile(ctx, s.program)
+		} else if s.conda != nil {
+			binaries, err = b.unpackConda(ctx, s.conda)
+		}
+		if err != nil {
+			return err
 		}
 		return b.assemble(ctx, out, s, binaries, Table{Source: FromSource}.Reference(s.published), s.published)
 	})

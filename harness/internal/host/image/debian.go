@@ -44,6 +44,7 @@ var (
 	systemFS  = rootfs{"system", "extract", "busybox-static,mount,iptables", unpacked + `
 for t in iptables ip6tables; do for s in '' -save -restore; do ln -sf xtables-nft-multi usr/sbin/$t$s; done; done`}
 	gitFS      = rootfs{"git", "extract", "busybox-static,git", unpacked}
+	redisFS    = rootfs{"redis", "extract", "busybox-static,redis-server", unpacked}
 	postgresFS = rootfs{"postgres", "extract", "busybox-static,postgresql-17", unpacked + `
 rm -rf usr/lib/*/libLLVM* usr/lib/*/libz3* usr/lib/llvm* usr/lib/postgresql/*/lib/bitcode usr/lib/postgresql/*/lib/llvmjit*`}
 	prometheusFS = rootfs{"prometheus", "extract", "busybox-static,prometheus", unpacked + `

@@ -34,6 +34,7 @@ type spec struct {
 	published string
 	rootfs    *rootfs           // the lower layer; nil for none
 	program   *program          // whose binaries are added; nil for none
+	conda     []string          // or the packages of conda-forge that hold them
 	binaries  map[string]string // path in the image, by the program's name for the binary
 	entry     []string
 	user      string
@@ -68,6 +69,12 @@ var specs = []spec{
 	controller("kustomize-controller", "v1.9.5"),
 	controller("helm-controller", "v1.6.4"),
 	{name: "git", published: "docker.io/library/buildpack-deps:trixie-scm", rootfs: &gitFS},
+	{
+		name: "argocd", published: "quay.io/argoproj/argocd:v3.4.3", rootfs: &gitFS, user: "999:999",
+		conda:    []string{"argocd-cli=3.4.3", "kubernetes-helm=3.19.0"},
+		binaries: map[string]string{"argocd": "/usr/local/bin/argocd", "helm": "/usr/local/bin/helm"},
+	},
+	{name: "redis", published: "docker.io/library/redis:8.2.3-alpine", rootfs: &redisFS},
 	{name: "postgres", published: "docker.io/library/postgres:17-trixie", rootfs: &postgresFS},
 	{
 		name: "prometheus", published: "quay.io/prometheus/prometheus:v2.53.3", rootfs: &prometheusFS,

@@ -36,7 +36,7 @@ type definition struct {
 }
 
 var definitions = map[scenario.Addon]definition{
-	scenario.CSI: csi, scenario.Flux: flux, scenario.FluxCancel: fluxCancel,
+	scenario.CSI: csi, scenario.Flux: flux, scenario.FluxCancel: fluxCancel, scenario.ArgoCD: argoCD,
 	scenario.Postgres: postgres, scenario.Storage: storage, scenario.KeyVault: keyVault,
 }
 
@@ -226,6 +226,7 @@ func (m *Manager) Conflict(ctx context.Context, addons []scenario.Addon) (string
 		why    string
 	}{
 		{scenario.FluxCancel, fluxMarker, "the cluster has a Flux of its own, whose feature gates Shoal does not change"},
+		{scenario.ArgoCD, argoCDMarker, "the cluster has an Argo CD of its own, whose projects Shoal does not change"},
 		{scenario.KeyVault, csiMarker,
 			"the cluster has a CSI driver of its own, whose Azure provider Shoal must not replace"},
 	} {

@@ -3,13 +3,9 @@ package addon
 import (
 	"context"
 	"slices"
-	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helm-shoal/shoal/harness/internal/host/image"
 	"github.com/helm-shoal/shoal/harness/internal/live/gitops"
-	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 )
 
@@ -52,8 +48,7 @@ var fluxCancel = definition{
 }
 
 func installFlux(ctx context.Context, s *site) error {
-	if err := s.createIn(ctx, gitops.ServerNamespace, namespaceManifest(gitops.ServerNamespace),
-		manifest("git")); err != nil {
+	if err := s.createGitServer(ctx); err != nil {
 		return err
 	}
 	if theirs, err := s.foreign(ctx, fluxMarker); theirs || err != nil {
@@ -78,16 +73,11 @@ func installFlux(ctx context.Context, s *site) error {
 
 // releaseCanary takes a chart from Git to a release, which uses every controller, the Git server and DNS.
 func (s *site) releaseCanary(ctx context.Context, shard string) error {
-	for _, namespace := range []string{gitops.ServerNamespace, metav1.NamespaceSystem} {
-		if err := s.Client.AwaitReady(ctx, readyLimit, namespace, "Deployment"); err != nil {
-			return err
-		}
+	if err := s.awaitGitServer(ctx); err != nil {
+		return err
 	}
-	repository := &gitops.Repository{Client: s.Client, Namespace: s.namespace, Shard: shard}
-	canary := gitops.Release{Name: "canary", Timeout: s.Client.Patience.Of(time.Minute), Chart: chartfile.Chart{
-		{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: canary, version: 1.0.0}")},
-		{Name: "templates/proof.yaml", Data: []byte("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: canary}\n")},
-	}}
+	repository := &gitops.Flux{Repository: &gitops.Repository{Client: s.Client, Namespace: s.namespace}, Shard: shard}
+	canary := s.canaryRelease()
 	commit, err := repository.Push(ctx, "canary", canary)
 	if err != nil {
 		return err

@@ -71,15 +71,6 @@ func (c *Client) Objects(t kube.Type, namespace string) dynamic.ResourceInterfac
 // Exec runs a command in a pod's first container. It returns what the command printed, on either stream if
 // it failed.
 func (c *Client) Exec(ctx context.Context, pod *corev1.Pod, stdin []byte, command ...string) (string, error) {
-	options := &corev1.PodExecOptions{
-		Container: pod.Spec.Containers[0].Name, Command: command, Stdin: stdin != nil, Stdout: true, Stderr: true,
-	}
-	url := c.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
-		SubResource("exec").VersionedParams(options, scheme.ParameterCodec).URL()
-	executor, err := remotecommand.NewSPDYExecutor(c.Config, "POST", url)
-	if err != nil {
-		return "", err
-	}
 	ctx, cancel := c.Patience.Limit(ctx, time.Minute)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
@@ -87,7 +78,7 @@ func (c *Client) Exec(ctx context.Context, pod *corev1.Pod, stdin []byte, comman
 	if stdin != nil {
 		streams.Stdin = bytes.NewReader(stdin)
 	}
-	if err := executor.StreamWithContext(ctx, streams); err != nil {
+	if err := c.Stream(ctx, pod, streams, command...); err != nil {
 		if ctx.Err() != nil {
 			return "", ctx.Err() // the streams may still be written to
 		}
@@ -99,15 +90,38 @@ func (c *Client) Exec(ctx context.Context, pod *corev1.Pod, stdin []byte, comman
 
 // ExecIn is Exec in a running pod with the label app=NAME.
 func (c *Client) ExecIn(ctx context.Context, namespace, app string, stdin []byte, command ...string) (string, error) {
-	pods, err := c.CoreV1().Pods(namespace).List(ctx,
-		metav1.ListOptions{LabelSelector: "app=" + app, FieldSelector: "status.phase=Running"})
+	pod, err := c.PodOf(ctx, namespace, app)
 	if err != nil {
 		return "", err
 	}
-	if len(pods.Items) == 0 {
-		return "", fmt.Errorf("no pod of %s runs in namespace %s", app, namespace)
+	return c.Exec(ctx, pod, stdin, command...)
+}
+
+// PodOf returns a running pod that has the label app.
+func (c *Client) PodOf(ctx context.Context, namespace, app string) (*corev1.Pod, error) {
+	pods, err := c.CoreV1().Pods(namespace).List(ctx,
+		metav1.ListOptions{LabelSelector: "app=" + app, FieldSelector: "status.phase=Running"})
+	if err != nil {
+		return nil, err
 	}
-	return c.Exec(ctx, &pods.Items[0], stdin, command...)
+	if len(pods.Items) == 0 {
+		return nil, fmt.Errorf("no pod of %s runs in namespace %s", app, namespace)
+	}
+	return &pods.Items[0], nil
+}
+
+// Stream runs a command in the pod's first container, until it or ctx ends.
+func (c *Client) Stream(ctx context.Context, pod *corev1.Pod, streams remotecommand.StreamOptions, command ...string) error {
+	options := &corev1.PodExecOptions{
+		Container: pod.Spec.Containers[0].Name, Command: command, Stdin: streams.Stdin != nil, Stdout: true, Stderr: true,
+	}
+	url := c.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
+		SubResource("exec").VersionedParams(options, scheme.ParameterCodec).URL()
+	executor, err := remotecommand.NewSPDYExecutor(c.Config, "POST", url)
+	if err != nil {
+		return err
+	}
+	return executor.StreamWithContext(ctx, streams)
 }
 
 // Healthy fails unless the API server says that it is ready.

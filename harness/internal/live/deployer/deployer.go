@@ -7,6 +7,7 @@ import (
 
 	"github.com/helm-shoal/shoal/harness/internal/live/gitops"
 	"github.com/helm-shoal/shoal/harness/internal/live/helm"
+	"github.com/helm-shoal/shoal/harness/internal/live/proxy"
 	"github.com/helm-shoal/shoal/harness/internal/live/rig"
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
@@ -19,6 +20,8 @@ type Deployer interface {
 	Deploy(ctx context.Context, order Order) error
 	// Reconcile has the deployer look at the cluster now, after someone else has changed it.
 	Reconcile(ctx context.Context) error
+	// Leave lets a controller go on without the rig's proxy, in a case that stays in the cluster.
+	Leave(ctx context.Context) error
 }
 
 // Order is a step that deploys, with the files that it names made ready for the case.
@@ -35,6 +38,9 @@ type Order struct {
 type Setting struct {
 	Rig *rig.Rig
 	Git *gitops.Repository
+	// Relay gives the rig's proxy as a pod reaches it.
+	Relay     func(context.Context) (proxy.Endpoint, error)
+	FluxShard string
 	// StubImage replaces every container of an order that asks for stubs.
 	StubImage string
 	// Preflight is asked about an order that says so. It returns the reason to refuse it, or "".
@@ -44,8 +50,15 @@ type Setting struct {
 // All returns every deployer, by its name.
 func All(s Setting) map[scenario.Via]Deployer {
 	return map[scenario.Via]Deployer{
-		scenario.ViaHelm:    helmSDK{s},
-		scenario.ViaFlux:    &flux{Setting: s},
-		scenario.ViaKubectl: kubectl{s},
+		scenario.ViaHelm:    helmSDK{command{s}},
+		scenario.ViaFlux:    newFlux(s),
+		scenario.ViaArgoCD:  newArgoCD(s),
+		scenario.ViaKubectl: kubectl{command{s}},
 	}
 }
+
+// command is a deployer that acts only while it is run.
+type command struct{ Setting }
+
+func (command) Reconcile(context.Context) error { return nil }
+func (command) Leave(context.Context) error     { return nil }

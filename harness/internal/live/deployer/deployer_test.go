@@ -3,12 +3,11 @@ package deployer
 import (
 	"context"
 	"net/http"
-	"os"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
-	"helm.sh/helm/v3/pkg/chartutil"
 
 	"github.com/helm-shoal/shoal/harness/internal/live/apiserver"
 	"github.com/helm-shoal/shoal/harness/internal/live/apitest"
@@ -16,7 +15,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/live/helm"
 	"github.com/helm-shoal/shoal/harness/internal/live/proxy"
 	"github.com/helm-shoal/shoal/harness/internal/live/rig"
-	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 )
@@ -28,7 +27,11 @@ func setUp(t *testing.T) (*WithT, *apitest.Server, Setting) {
 	r, err := rig.Open(t.Context(), server.Client(), identity, "default")
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() { g.Expect(r.Close(context.Background())).To(Succeed()) })
-	return g, server, Setting{Rig: r, Git: &gitops.Repository{Client: r.Client, Namespace: "default"}}
+	return g, server, Setting{
+		Rig:   r,
+		Git:   &gitops.Repository{Client: r.Client, Namespace: "default"},
+		Relay: func(context.Context) (proxy.Endpoint, error) { return r.Endpoint(), nil },
+	}
 }
 
 // told gives the entries of one type in words.
@@ -79,40 +82,61 @@ func TestKubectlSendsTheNamedKindsFirst(t *testing.T) {
 	g.Expect(told(s, timeline.Request)).To(Equal([]string{"create Job/j", "create Secret/s"}))
 }
 
-// packed returns a chart that holds the other one as an archive.
-func packed(t *testing.T, subchart chartfile.Chart) chartfile.Chart {
-	g := NewWithT(t)
-	loaded, err := subchart.Load()
-	g.Expect(err).NotTo(HaveOccurred())
-	loaded.Metadata.Name = "sub"
-	path, err := chartutil.Save(loaded, t.TempDir())
-	g.Expect(err).NotTo(HaveOccurred())
-	archive, err := os.ReadFile(path)
-	g.Expect(err).NotTo(HaveOccurred())
-	return append(apitest.Chart(), chartfile.File{Name: "charts/sub-1.0.0.tgz", Data: archive})
+func TestFluxIsSentThroughTheProxyUntilTheCaseIsLeft(t *testing.T) {
+	g, server, s := setUp(t)
+	files, flux := server.FollowGit(), All(s)[scenario.ViaFlux]
+	commit := &scenario.Commit{Source: demo, DependsOn: []string{"base"}}
+	g.Expect(flux.Deploy(t.Context(), Order{Step: scenario.Step{Commit: commit}, Chart: apitest.Chart()})).To(Succeed())
+	g.Expect(told(s, timeline.Commit)).To(Equal([]string{"commit pushed: 0123456 c", "commit arrived: 0123456 c"}))
+	g.Expect(string(files()["deploy/demo.yaml"])).To(And(
+		ContainSubstring(`"dependsOn":[{"name":"base"}]`), Not(ContainSubstring("kubeConfig"))))
+
+	patches := func() []map[string]any { return kube.Maps(server.All("Kustomization")[0].Object, "spec", "patches") }
+	g.Expect(patches()).To(ConsistOf(HaveKeyWithValue("patch", ContainSubstring(timeline.ProxySecret))))
+	g.Expect(kube.SecretValues(server.All("Secret")[0])).To(ConsistOf(ContainSubstring(s.Rig.Endpoint().URL)))
+	g.Expect(flux.Leave(t.Context())).To(Succeed())
+	g.Expect(patches()).To(BeEmpty())
 }
 
-func TestUnderFluxNothingOfAChartGoesUnseen(t *testing.T) {
-	role, service := apitest.Manifest("ClusterRole/wide"), apitest.Manifest("Service/app")
-	for name, c := range map[string]struct {
-		chart chartfile.Chart
-		left  []string
-	}{
-		"a packed subchart":            {packed(t, apitest.Chart(role, service)), []string{"ClusterRole/wide", "Service/app"}},
-		"a chart that needs a cluster": {apitest.Chart(service, `{{ fail "no lookup" }}`), []string{"Service/app"}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			g, server, s := setUp(t)
-			server.FollowGit()
-			order := Order{Step: scenario.Step{Commit: &scenario.Commit{Source: demo}}, Major: 4, Chart: c.chart}
-			g.Expect(All(s)[scenario.ViaFlux].Deploy(t.Context(), order)).To(Succeed())
-			g.Expect(told(s, timeline.Commit)).To(Equal([]string{"commit pushed: 0123456 c", "commit arrived: 0123456 c"}))
+// playArgoCD ends each sync in the phase that the test gives, or as terminated.
+func playArgoCD(server *apitest.Server, phase *atomic.Value) {
+	server.Put(apitest.CRD("argoproj.io/v1alpha1", "Application"))
+	server.Put(apitest.Manifest("Namespace/" + gitops.ArgoCDNamespace))
+	server.On("Application", func(o *kube.Object) {
+		next := phase.Load().(string)
+		if kube.Text(o.Object, "status", "operationState", "phase") == "Terminating" {
+			next = "Failed"
+		}
+		if o.Object["operation"] != nil {
+			apitest.Set(o, "status.operationState.phase", next)
+			apitest.Set(o, "status.operationState.message", "a word of "+next)
+		}
+		if next != "Running" {
+			delete(o.Object, "operation")
+		}
+	})
+}
 
-			server.Delete("HelmRelease/demo")
-			server.Delete("HelmChart/default-demo")
-			server.Put(role + "---\n" + service)
-			g.Expect(s.Rig.FlushAll(t.Context())).To(Succeed())
-			g.Expect(s.Rig.Leftovers(t.Context())).To(Equal(c.left))
-		})
+func TestWhatComesOfASyncIsAFactAndNoError(t *testing.T) {
+	g, server, s := setUp(t)
+	files, argoCD, phase := server.FollowGit(), All(s)[scenario.ViaArgoCD], &atomic.Value{}
+	playArgoCD(server, phase)
+	deploy := func(ends string, step scenario.Step, template string) {
+		phase.Store(ends)
+		g.Expect(argoCD.Deploy(t.Context(), Order{Step: step, Major: 3, Chart: apitest.Chart(template)})).To(Succeed())
 	}
+	op := &scenario.Operation{Source: demo}
+	hurried := &scenario.Operation{Source: demo, Timeout: scenario.Duration(time.Second)}
+
+	deploy("Succeeded", scenario.Step{Install: op}, "# first")
+	deploy("Failed", scenario.Step{Upgrade: op}, "# second")
+	deploy("Running", scenario.Step{Rollback: hurried}, "")
+	g.Expect(files()).To(HaveKeyWithValue("charts/demo/templates/0.yaml", BeEquivalentTo("# first")))
+	deploy("", scenario.Step{Uninstall: op}, "")
+	g.Expect(told(s, timeline.Helm)).To(Equal([]string{
+		"Release/demo succeeded: install",
+		"Release/demo failed: upgrade: a word of Failed",
+		"Release/demo failed: rollback: context deadline exceeded: a word of Running",
+		"Release/demo succeeded: uninstall",
+	}))
 }

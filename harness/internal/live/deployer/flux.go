@@ -3,82 +3,74 @@ package deployer
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"time"
 
 	"github.com/helm-shoal/shoal/harness/internal/live/gitops"
-	"github.com/helm-shoal/shoal/harness/internal/live/helm"
-	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 )
 
-// flux deploys by commits to the case's Git repository. Its requests do not pass the rig's proxy.
+// flux deploys by commits that helm-controller acts on.
 type flux struct {
-	Setting
-	used bool
+	controller
+	git gitops.Flux
 }
 
-func (f *flux) Reconcile(ctx context.Context) error {
-	if !f.used {
+func newFlux(s Setting) *flux {
+	return &flux{controller{Setting: s}, gitops.Flux{Repository: s.Git, Shard: s.FluxShard}}
+}
+
+func (f *flux) Reconcile(ctx context.Context) error { return f.ifStarted(ctx, f.git.Reconcile) }
+func (f *flux) Leave(ctx context.Context) error     { return f.ifStarted(ctx, f.git.Unroute) }
+
+func (f *flux) ifStarted(ctx context.Context, do func(context.Context) error) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.history == nil {
 		return nil
 	}
-	return f.Git.Reconcile(ctx)
+	return do(ctx)
 }
 
-// Deploy returns when Flux has built the chart from the commit. What Flux then does with it is for the watches to tell.
-func (f *flux) Deploy(ctx context.Context, order Order) (err error) {
-	f.used = true
-	commit := order.Commit
-	next := gitops.Release{
-		Name:           commit.Release,
-		Chart:          order.Chart,
-		Timeout:        f.timeout(commit.Timeout),
-		UpgradeTimeout: time.Duration(commit.UpgradeTimeout),
-	}
-	message := commit.Chart
-	if commit.Remove {
-		message = "remove " + commit.Release
-	} else if next.Values, err = order.Values.Merge(order.Major); err != nil {
+// Deploy of a commit step returns when Flux has built the chart from the commit, and what Flux then does is for the
+// watches to tell. Any other step waits for the result.
+func (f *flux) Deploy(ctx context.Context, order Order) error {
+	release, id, err := f.commit(ctx, order)
+	if err != nil || order.Commit != nil {
 		return err
 	}
-	if err := f.announce(ctx, order); err != nil {
-		return err
+	// helm-controller keeps to the timeout itself, but says nothing of an uninstall that has failed for good.
+	if release.Chart == nil {
+		return f.conclude(order, within(ctx, f.timeout(order.Operation().Timeout), func(ctx context.Context) error {
+			return f.git.AwaitGone(ctx, "HelmRelease", release.Name)
+		}))
 	}
+	limited, cancel := context.WithTimeout(ctx, release.Timeout+f.Rig.Client.Patience.Of(overtime))
+	defer cancel()
+	return f.conclude(order, f.git.Outcome(limited, id, release.Name))
+}
 
+func (f *flux) commit(ctx context.Context, order Order) (release gitops.Release, id string, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := f.start(ctx, f.git.Route, timeline.FluxKinds()...); err != nil {
+		return release, "", err
+	}
+	release, message, err := f.next(ctx, order)
+	if err != nil {
+		return release, "", err
+	}
 	// A new timeout and a new chart reach helm-controller by different ways, and it would act on whichever came first.
-	if f.Git.Retimes(next) {
-		if err := f.Git.Suspend(ctx, next.Name, true); err != nil {
-			return err
+	if f.git.Redefines(release) {
+		if err := f.git.Suspend(ctx, release.Name, true); err != nil {
+			return release, "", err
 		}
-		defer func() { err = errors.Join(err, f.Git.Suspend(ctx, next.Name, false)) }()
+		defer func() { err = errors.Join(err, f.git.Suspend(ctx, release.Name, false)) }()
 	}
-	id, err := f.Git.Push(ctx, message, next)
-	if err != nil {
-		return err
+	if id, err = f.git.Push(ctx, message, release); err != nil {
+		return release, "", err
 	}
-	e := timeline.Entry{Type: timeline.Commit, Object: "Git", Status: "pushed", Text: fmt.Sprintf("%.7s %s", id, message)}
-	f.Rig.Add(e)
-	if err := f.Git.Sync(ctx, id, next); err != nil {
-		return err
+	f.tellCommit("pushed", id, message)
+	if err = f.git.Sync(ctx, id, release); err == nil {
+		f.tellCommit("arrived", id, message)
 	}
-	e.Status = "arrived"
-	f.Rig.Add(e)
-	return nil
-}
-
-// announce starts the watches that the proxy would: of Flux's own objects, and of all that the chart renders.
-func (f *flux) announce(ctx context.Context, order Order) error {
-	if err := f.Rig.WatchKinds(timeline.FluxKinds()...); err != nil || order.Commit.Remove {
-		return err
-	}
-	rendered, err := helm.Template(ctx, order.Chart, order.Values, order.Commit.Release, f.Rig.Namespace)
-	if err != nil {
-		// That is Flux's to report. It may render there after all, by a lookup, and Helm's records then name its objects.
-		if err := f.Rig.AnnounceKinds(order.Chart.Kinds()); err != nil {
-			return err
-		}
-	}
-	objects, _ := kube.Decode(slices.Concat(rendered.Manifests, rendered.Hooks))
-	return f.Rig.Announce(ctx, objects)
+	return release, id, err
 }

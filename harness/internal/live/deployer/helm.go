@@ -20,10 +20,7 @@ const overtime = 10 * time.Minute
 var ErrKilled = errors.New("SIGKILL")
 
 // helmSDK is either major of Helm. Its requests pass the rig's proxy.
-type helmSDK struct{ Setting }
-
-// Reconcile does nothing, since Helm acts only when it is run.
-func (helmSDK) Reconcile(context.Context) error { return nil }
+type helmSDK struct{ command }
 
 func (h helmSDK) Deploy(ctx context.Context, order Order) error {
 	op, request := order.Operation(), h.request(order)
@@ -94,12 +91,13 @@ func (s Setting) timeout(given scenario.Duration) time.Duration {
 	return given.Or(s.Rig.Client.Patience.Of(release.DefaultTimeout))
 }
 
-func (h helmSDK) tell(order Order, status, detail string) {
+// tell records the result of an operation.
+func (s Setting) tell(order Order, status, detail string) {
 	text := order.Verb()
 	if detail != "" {
 		text += ": " + detail
 	}
-	h.Rig.Add(timeline.Entry{
+	s.Rig.Add(timeline.Entry{
 		Type:    timeline.Helm,
 		Object:  "Release/" + order.Operation().Release,
 		Status:  status,

@@ -10,10 +10,7 @@ import (
 )
 
 // kubectl sends objects one by one through the rig's proxy, so that they are recorded and face the hold.
-type kubectl struct{ Setting }
-
-// Reconcile does nothing, since kubectl acts only when it is run.
-func (kubectl) Reconcile(context.Context) error { return nil }
+type kubectl struct{ command }
 
 func (k kubectl) Deploy(ctx context.Context, order Order) error {
 	objects, err := k.objects(ctx, order)

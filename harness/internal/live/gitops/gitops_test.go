@@ -14,7 +14,7 @@ import (
 func TestAReleaseIsCommittedChangedAndRemoved(t *testing.T) {
 	g, server, ctx := NewWithT(t), apitest.Start(t), t.Context()
 	files := server.FollowGit()
-	repository := &Repository{Client: server.Client(), Namespace: "default", Shard: "cancel"}
+	repository := &Flux{Repository: &Repository{Client: server.Client(), Namespace: "default"}, Shard: "cancel"}
 	push := func(r Release) {
 		commit, err := repository.Push(ctx, "message", r)
 		g.Expect(commit, err).To(Equal(apitest.Commit))
@@ -30,9 +30,9 @@ func TestAReleaseIsCommittedChangedAndRemoved(t *testing.T) {
 	g.Expect(applied.GetLabels()).To(HaveKeyWithValue(ShardLabel, "cancel"))
 
 	app.Chart = apitest.Chart("only")
-	g.Expect(repository.Retimes(app)).To(BeFalse())
+	g.Expect(repository.Redefines(app)).To(BeFalse())
 	app.UpgradeTimeout = time.Second
-	g.Expect(repository.Retimes(app)).To(BeTrue())
+	g.Expect(repository.Redefines(app)).To(BeTrue())
 	push(app)
 	g.Expect(files()).NotTo(HaveKey("charts/app/templates/1.yaml"), "a file that the chart has lost leaves Git")
 
@@ -43,7 +43,7 @@ func TestAReleaseIsCommittedChangedAndRemoved(t *testing.T) {
 func TestSyncWaitsForTheCommitThatItWasGiven(t *testing.T) {
 	g, server := NewWithT(t), apitest.Start(t)
 	server.FollowGit()
-	repository := &Repository{Client: server.Client(), Namespace: "default"}
+	repository := &Flux{Repository: &Repository{Client: server.Client(), Namespace: "default"}}
 	g.Expect(repository.Push(t.Context(), "message", Release{Name: "app"})).To(Equal(apitest.Commit))
 
 	impatient, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)

@@ -19,7 +19,7 @@ type Identity struct {
 
 // NewIdentity makes a certificate for the loopback address.
 func NewIdentity() (*Identity, error) {
-	authority, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	authority, key, err := cert.GenerateSelfSignedCertKey(ServerName, nil, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ type Endpoint struct {
 func (e Endpoint) Kubeconfig(namespace string) api.Config {
 	const name = "shoal"
 	return api.Config{
-		Clusters:       map[string]*api.Cluster{name: {Server: e.URL, CertificateAuthorityData: e.CA}},
+		Clusters:       map[string]*api.Cluster{name: {Server: e.URL, TLSServerName: ServerName, CertificateAuthorityData: e.CA}},
 		AuthInfos:      map[string]*api.AuthInfo{name: {Token: e.Token}},
 		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name, Namespace: namespace}},
 		CurrentContext: name,

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -63,6 +62,7 @@ func (r *Recorder) observe(watch kube.Ref, o *kube.Object, deleted, quiet bool) 
 		return
 	}
 
+	quiet = quiet || watch.Kind == "Secret" && o.GetName() == timeline.ProxySecret
 	known, isNew := r.remember(watch, o, deleted, quiet)
 	report := func(aspect string, e timeline.Entry) {
 		if known.changes(aspect, e) && !quiet {
@@ -71,7 +71,7 @@ func (r *Recorder) observe(watch kube.Ref, o *kube.Object, deleted, quiet bool) 
 	}
 	if watch.Kind == "Secret" && kube.Text(o.Object, "type") == string(release.SecretType) {
 		known.ofChart = false
-		report("release", r.releaseEntry(o, deleted))
+		report("release", releaseEntry(o, deleted))
 		return
 	}
 
@@ -93,9 +93,12 @@ func (r *Recorder) observe(watch kube.Ref, o *kube.Object, deleted, quiet bool) 
 		state("content", "Updated", "changed "+changed, false)
 	}
 
-	if watch.Kind == "Pod" {
+	switch {
+	case watch.Kind == "Pod":
 		r.podStates(o, state, quiet)
-	} else {
+	case watch.Kind == "Application" && watch.Group == "argoproj.io":
+		applicationStates(o, state)
+	default:
 		conditions(o, state)
 	}
 	if deleted {
@@ -120,8 +123,20 @@ func conditions(o *kube.Object, state stateFunc) {
 	}
 }
 
-// releaseEntry also keeps the revision's manifests.
-func (r *Recorder) releaseEntry(o *kube.Object, deleted bool) timeline.Entry {
+// applicationStates reports what Argo CD says of an Application, which it does not put into conditions.
+func applicationStates(o *kube.Object, state stateFunc) {
+	if health := kube.Text(o.Object, "status", "health", "status"); health != "" {
+		state("health", health, "", health == "Degraded")
+	}
+	if sync := kube.Text(o.Object, "status", "sync", "status"); sync != "" {
+		state("sync", sync, "", false)
+	}
+	if operation := kube.Map(o.Object, "status", "operationState"); kube.Text(operation, "phase") == "Running" {
+		state("operation", "Syncing", kube.Text(operation, "message"), false)
+	}
+}
+
+func releaseEntry(o *kube.Object, deleted bool) timeline.Entry {
 	labels := o.GetLabels()
 	e := timeline.Entry{
 		Type:   timeline.Release,
@@ -136,16 +151,8 @@ func (r *Recorder) releaseEntry(o *kube.Object, deleted bool) timeline.Entry {
 	if secret, err := kube.As[corev1.Secret](o); err == nil {
 		record, _ := release.Read(secret) // the labels are enough where it cannot be read
 		e.Text += ", " + record.Info.Description
-		r.manifests[o.GetUID()] = record.Manifests()
 	}
 	return e
-}
-
-// Manifests returns those of every revision that Helm has recorded, as one stream.
-func (r *Recorder) Manifests() []byte {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return bytes.Join(slices.Collect(maps.Values(r.manifests)), []byte("\n---\n"))
 }
 
 // digests also teaches the redactor a Secret's values. The digests stay in memory.

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/helm-shoal/shoal/harness/internal/live/apiserver"
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
@@ -31,16 +29,15 @@ type Recorder struct {
 	watchMu sync.Mutex
 	watched map[kube.Ref]func() error // each starts its watch, once
 
-	mu        sync.Mutex // guards the rest, and orders entries
-	objects   map[types.UID]*object
-	pods      map[types.UID]*pod
-	podCount  map[string]int                 // by owner
-	early     map[types.UID][]timeline.Entry // events that came before their pod
-	markSeen  map[string]bool
-	deleted   map[types.UID]bool
-	unread    map[*containerLog]bool // the logs whose end has not been recorded
-	manifests map[types.UID][]byte   // of Helm's records
-	fixtures  map[string]bool        // by Kind/name
+	mu       sync.Mutex // guards the rest, and orders entries
+	objects  map[types.UID]*object
+	pods     map[types.UID]*pod
+	podCount map[string]int                 // by owner
+	early    map[types.UID][]timeline.Entry // events that came before their pod
+	markSeen map[string]bool
+	deleted  map[types.UID]bool
+	unread   map[*containerLog]bool // the logs whose end has not been recorded
+	fixtures map[string]bool        // by Kind/name
 }
 
 // Start returns once pods, events and Secrets are being watched.
@@ -56,7 +53,6 @@ func Start(ctx context.Context, client *apiserver.Client, namespace string) (*Re
 		markSeen:  map[string]bool{},
 		deleted:   map[types.UID]bool{},
 		unread:    map[*containerLog]bool{},
-		manifests: map[types.UID][]byte{},
 		fixtures:  map[string]bool{},
 	}
 	r.ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -93,10 +89,8 @@ func (r *Recorder) Stop() {
 // Stopped reports whether Stop has been called.
 func (r *Recorder) Stopped() bool { return r.ctx.Err() != nil }
 
-// Every calls do at intervals, until Stop.
-func (r *Recorder) Every(interval time.Duration, do func()) {
-	r.running.Go(func() { wait.Until(do, interval, r.ctx.Done()) })
-}
+// Go runs work beside the watches. Its context ends at Stop, which waits for it.
+func (r *Recorder) Go(work func(context.Context)) { r.running.Go(func() { work(r.ctx) }) }
 
 // Timeline is the one that entries go to now.
 func (r *Recorder) Timeline() *timeline.Timeline { return r.current.Load() }

@@ -5,8 +5,12 @@ package rig
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helm-shoal/shoal/harness/internal/live/apiserver"
 	"github.com/helm-shoal/shoal/harness/internal/live/proxy"
@@ -23,8 +27,7 @@ type Rig struct {
 	proxy     *proxy.Proxy
 	owned     bool // Create made the namespace
 
-	hold      atomic.Pointer[hold]
-	announced announcements
+	hold atomic.Pointer[hold]
 
 	mu      sync.Mutex
 	created []kube.Ref // by the case's deployers, outside the namespace
@@ -61,6 +64,22 @@ func (r *Rig) Close(ctx context.Context) error {
 	err := errors.Join(r.proxy.Close(), r.Disarm(ctx))
 	r.Stop()
 	return err
+}
+
+// Leftovers names what the case's deployers created and still exists, in order. It asks the server about each object,
+// as the watches may be behind.
+func (r *Rig) Leftovers(ctx context.Context) ([]string, error) {
+	left := map[types.UID]string{}
+	for _, ref := range r.OfChart() {
+		o, err := r.Client.Get(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		if o != nil {
+			left[o.GetUID()] = ref.String()
+		}
+	}
+	return slices.Sorted(maps.Values(left)), nil
 }
 
 // Inspect hides the values of the Secrets among manifests, even if they never reach the cluster.

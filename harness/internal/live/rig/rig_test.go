@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -126,21 +125,4 @@ func TestSetUpThatFailsHalfWayLeavesNoNamespace(t *testing.T) {
 	server.Refuse("GET */events", http.StatusForbidden)
 	g.Expect(create(t, server)).Error().To(MatchError(ContainSubstring("refuses")))
 	g.Expect(server.Names("Namespace")).To(ConsistOf("default"))
-}
-
-func TestWhatWasAnnouncedIsLeftOverThoughItNeverPassedTheProxy(t *testing.T) {
-	b := newBench(t)
-	here := "  namespace: " + b.Namespace
-	cog := "apiVersion: example.com/v1\nkind: Cog\nmetadata:\n  name: a\n" + here
-	made := []string{apitest.Manifest("ClusterRole/wide"), apitest.Manifest("Service/near", here), cog}
-	others := []string{apitest.Manifest("ClusterRole/theirs"), "{apiVersion: batch/v1, kind: Job, metadata: {generateName: j-}}"}
-	b.server.Put(others[0])
-	b.Expect(b.Announce(b.ctx, b.decode(slices.Concat(made, others)...))).To(Succeed())
-	b.Expect(b.Leftovers(b.ctx)).To(BeEmpty())
-
-	b.server.Put(apitest.CRD("example.com/v1", "Cog"))
-	b.server.Put(strings.Join(made, "\n---\n"))
-	b.Expect(b.Leftovers(b.ctx)).To(Equal([]string{"ClusterRole/wide", "Cog/a", "Service/near"}))
-	b.Expect(b.Flush(b.ctx, timeline.Pattern{State: "Created"})).To(Succeed())
-	b.Expect(b.told()).To(ContainElements("Cog/a is Created", "ClusterRole/wide is Created"))
 }

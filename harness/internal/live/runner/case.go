@@ -17,6 +17,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/live/deployer"
 	"github.com/helm-shoal/shoal/harness/internal/live/gitops"
 	"github.com/helm-shoal/shoal/harness/internal/live/helm"
+	"github.com/helm-shoal/shoal/harness/internal/live/proxy"
 	"github.com/helm-shoal/shoal/harness/internal/live/rig"
 	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
 	"github.com/helm-shoal/shoal/harness/internal/model/results"
@@ -106,14 +107,35 @@ func (c *liveCase) open(ctx context.Context) (err error) {
 	}
 	c.variables = strings.NewReplacer(pairs...)
 
-	c.git = &gitops.Repository{Client: l.Client, Namespace: c.rig.Namespace, Shard: addon.FluxShard(c.Addons())}
+	c.git = &gitops.Repository{Client: l.Client, Namespace: c.rig.Namespace}
 	c.deployers = deployer.All(deployer.Setting{
-		Rig: c.rig, Git: c.git, StubImage: l.Images.Reference(image.Busybox), Preflight: c.preflight,
+		Rig: c.rig, Git: c.git, Relay: c.relay, FluxShard: addon.FluxShard(c.Addons()),
+		StubImage: l.Images.Reference(image.Busybox), Preflight: c.preflight,
 	})
 	if c.FillsNode() {
 		return c.arrangeCPU(ctx)
 	}
 	return nil
+}
+
+// relay runs in the Git server's pod, which is there wherever a controller is.
+func (c *liveCase) relay(ctx context.Context) (proxy.Endpoint, error) {
+	pod, err := c.rig.Client.PodOf(ctx, gitops.ServerNamespace, gitops.ServerApp)
+	if err != nil {
+		return proxy.Endpoint{}, err
+	}
+	return c.rig.Relay(ctx, pod, gitops.Helper)
+}
+
+// leave lets the controllers of a case that is kept go on without Shoal.
+func (c *liveCase) leave(ctx context.Context) {
+	ctx, cancel := c.rig.Client.Patience.Limit(context.WithoutCancel(ctx), 15*time.Second)
+	defer cancel()
+	for _, d := range c.deployers {
+		if err := d.Leave(ctx); err != nil {
+			c.runner.Lab.Log.Printf("%s: %v", c, err)
+		}
+	}
 }
 
 // preflight is `shoal check --kubeconfig` on the case's node.

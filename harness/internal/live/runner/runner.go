@@ -109,6 +109,7 @@ func (r *Runner) dispose(ctx context.Context, c *liveCase, wrong bool) {
 	mayKeep := r.Keep == KeepAlways || r.Keep == KeepOnFailure
 	switch {
 	case r.Keep == KeepAlways, r.Keep == KeepOnFailure && wrong:
+		c.leave(ctx)
 		r.keep(c)
 	case ctx.Err() != nil && r.Lab.Disposable() && !mayKeep:
 		// The whole cluster is about to go.

@@ -15,7 +15,9 @@ import (
 	chart4 "helm.sh/helm/v4/pkg/chart/v2"
 	loader4 "helm.sh/helm/v4/pkg/chart/v2/loader"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/yaml"
 
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 )
 
@@ -134,4 +136,14 @@ func (c Chart) Kinds() []string {
 		}
 	}
 	return sets.List(kinds)
+}
+
+// Metadata reads the Chart.yaml of a folder alone. It is empty if it cannot be read, and Open then says why.
+func Metadata(folder string) chart.Metadata {
+	var metadata chart.Metadata
+	for _, name := range []string{"Chart.yaml", "requirements.yaml"} { // the second has the dependencies of apiVersion v1
+		data, _ := plain.ReadFile(filepath.Join(folder, name), MaxValuesBytes)
+		_ = yaml.Unmarshal(data, &metadata)
+	}
+	return metadata
 }

@@ -142,3 +142,8 @@ func (v Values) Map(change func([]byte) []byte) Values {
 	}
 	return v
 }
+
+// Empty reports whether the user has given none.
+func (v Values) Empty() bool {
+	return len(v.Files)+len(slices.Concat(v.SetJSON, v.Set, v.SetString, v.SetFile, v.SetLiteral)) == 0
+}

@@ -1,7 +1,10 @@
 // Package finding is what `shoal check` and `shoal prove` report, as plain data.
 package finding
 
-import "slices"
+import (
+	"path"
+	"slices"
+)
 
 // Report is the JSON of both commands.
 type Report struct {
@@ -11,15 +14,25 @@ type Report struct {
 	Unchecked  []string  `json:"unchecked"`
 	Findings   []Finding `json:"findings"`
 	Suppressed []Finding `json:"suppressed"`
+	// Releases lists every release that was found, and every chart that nothing deploys.
+	Releases []Release `json:"releases"`
+	// UnusedIgnores lists the entries of the configuration that matched no finding, each with its file and line.
+	UnusedIgnores []string `json:"unusedIgnores,omitempty"`
 	// Unreadable lists the charts that could not be checked at all.
 	Unreadable []Unreadable `json:"unreadable,omitempty"`
+	// OfRepository says that a repository was checked, and not only charts.
+	OfRepository bool `json:"-"`
+	// Incomplete says that a release, or a part of a repository that may hold some, could not be checked.
+	Incomplete bool `json:"-"`
 	// Observations are what `shoal prove` saw while it took the chart through its life.
 	Observations []Observation `json:"observations,omitempty"`
 }
 
 // NewReport has empty lists, so that JSON shows them as such.
 func NewReport() *Report {
-	return &Report{FormatVersion: 1, Unchecked: []string{}, Findings: []Finding{}, Suppressed: []Finding{}}
+	return &Report{
+		FormatVersion: 1, Unchecked: []string{}, Findings: []Finding{}, Suppressed: []Finding{}, Releases: []Release{},
+	}
 }
 
 // Fails reports whether any finding reaches the threshold. After a proof, only a confirmed one counts.
@@ -39,7 +52,13 @@ type Finding struct {
 	Remedy   string   `json:"remedy"`
 	Scenario string   `json:"scenario"`
 
-	Chart   string   `json:"chart"` // its name
+	Chart   string `json:"chart"`   // its name
+	Release string `json:"release"` // likewise
+	// Declaration is the object of a repository that declares the release, such as HelmRelease/app. Clusters lists those
+	// for which the finding holds, in a repository that has several.
+	Declaration string   `json:"declaration,omitempty"`
+	Clusters    []string `json:"clusters,omitempty"`
+
 	Related []string `json:"related,omitempty"`
 	Helm    []int    `json:"helm"`
 	File    string   `json:"file"`
@@ -50,8 +69,43 @@ type Finding struct {
 	Evidence string `json:"evidence,omitempty"` // or the reason for an inconclusive proof
 	Timeline string `json:"timeline,omitempty"`
 
-	// Hit is the finding's place among the hits of its chart's analysis.
+	// Hit is the finding's place among the hits of its chart's analysis, or -1 if it involves other releases.
 	Hit int `json:"-"`
+	// Namespace is the object's.
+	Namespace string `json:"-"`
+	// Earlier says that it is suppressed because the previous revision had it too.
+	Earlier bool `json:"-"`
+}
+
+// Release is one release of a repository, or a chart by itself.
+type Release struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+	Deployer  string `json:"deployer"`
+	Chart     string `json:"chart"`  // its name; "" for plain manifests
+	Source    string `json:"source"` // the chart's folder or URL
+	Checked   bool   `json:"checked"`
+	Why       string `json:"why"` // it was not, or not in full
+
+	Declaration string `json:"declaration,omitempty"` // as in Finding
+	File        string `json:"file,omitempty"`        // that declares it, or that has the values of a chart by itself
+	Line        int    `json:"line,omitempty"`
+	Cluster     string `json:"cluster,omitempty"`
+	// Skipped says that it was left out on purpose: it has not changed, or it is a library chart.
+	Skipped bool `json:"skipped,omitempty"`
+}
+
+// String names the release as a reader knows it.
+func (r Release) String() string {
+	switch {
+	case r.Declaration == "" && r.File != "" && path.Base(r.File) != "Chart.yaml":
+		return r.Source + " with " + path.Base(r.File)
+	case r.Declaration == "":
+		return r.Source
+	case r.Cluster != "":
+		return r.Declaration + " (" + r.Cluster + ")"
+	}
+	return r.Declaration
 }
 
 // Proof is what a cluster made of a finding.

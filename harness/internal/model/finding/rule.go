@@ -36,6 +36,11 @@ const (
 	LeftoverHook             Rule = "leftover-hook"
 	QuotaNeedsResources      Rule = "quota-needs-resources"
 	StuckFinalizer           Rule = "stuck-finalizer"
+	WaveDeadlock             Rule = "wave-deadlock"
+	UnorderedRelease         Rule = "unordered-release"
+	BrokenDependency         Rule = "broken-dependency"
+	SharedObject             Rule = "shared-object"
+	MovedObject              Rule = "moved-object"
 )
 
 // Rules lists them, in the order in which they are applied.
@@ -44,7 +49,8 @@ var Rules = []Rule{
 	CRDWithResource, CRDNotUpgraded, ImmutableField, DeletedOnUpgrade, RegeneratedSecret, StaleConfig,
 	WebhookNotReady, MisleadingWait, JobNotAwaited, InsufficientCapacity, RolloutCannotSurge,
 	BlockedRollout, FieldConflict, OwnershipConflict, FixedName, DuplicateObject, TooLarge, InvalidName, InvalidField,
-	DuplicateKey, UnservedAPI, LeftoverHook, QuotaNeedsResources, StuckFinalizer,
+	DuplicateKey, UnservedAPI, LeftoverHook, QuotaNeedsResources, StuckFinalizer, WaveDeadlock,
+	UnorderedRelease, BrokenDependency, SharedObject, MovedObject,
 }
 
 // Severity says how sure and how bad a finding is.

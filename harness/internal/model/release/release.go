@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,9 +49,7 @@ func Open(secret *corev1.Secret) ([]byte, error) {
 
 // Record is what Shoal reads of one revision of a release.
 type Record struct {
-	Info     struct{ Description string } // what `helm history` shows
-	Manifest string
-	Hooks    []struct{ Manifest string }
+	Info struct{ Description string } // what `helm history` shows
 }
 
 // Read decodes the record in a release's Secret.
@@ -63,13 +60,4 @@ func Read(secret *corev1.Secret) (Record, error) {
 		err = json.Unmarshal(data, &record)
 	}
 	return record, err
-}
-
-// Manifests returns the revision's objects and its hooks as one stream.
-func (r Record) Manifests() []byte {
-	manifests := []string{r.Manifest}
-	for _, hook := range r.Hooks {
-		manifests = append(manifests, hook.Manifest)
-	}
-	return []byte(strings.Join(manifests, "\n---\n"))
 }

@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-func TestARecordGivesItsObjectsAndItsHooks(t *testing.T) {
+func TestARecordGivesItsDescription(t *testing.T) {
 	g := NewWithT(t)
 	var zipped bytes.Buffer
 	w := gzip.NewWriter(&zipped)
@@ -20,6 +20,5 @@ func TestARecordGivesItsObjectsAndItsHooks(t *testing.T) {
 
 	record, err := Read(&corev1.Secret{Data: map[string][]byte{"release": base64.StdEncoding.AppendEncode(nil, zipped.Bytes())}})
 	g.Expect(record, err).To(HaveField("Info.Description", "Install complete"))
-	g.Expect(record.Manifests()).To(BeEquivalentTo("a: 1\n---\nb: 2"))
 	g.Expect(Read(&corev1.Secret{})).Error().To(HaveOccurred())
 }

@@ -46,6 +46,9 @@ func (c Case) String() string {
 	return fmt.Sprintf("%s (Helm %d)", name, last.Helm)
 }
 
+// Addons lists what the case needs. Of the variant's deployers that is only its own.
+func (c Case) Addons() []Addon { return c.addonsUnder(c.Via) }
+
 // Reported lists the stages that give a result whatever happens.
 func (c Case) Reported() []Stage {
 	return slices.DeleteFunc(slices.Clone(c.Stages), func(s Stage) bool { return s.SetUp })
@@ -84,16 +87,18 @@ func Plan(selected []Selected, matrix Matrix, repeat int, shard Shard) []Case {
 
 // Cases lists the first attempt of each case of the variant.
 func (s Selected) Cases(m Matrix) []Case {
-	base := Case{Selected: s, Attempt: 1, Via: s.Variant.Via(), Hold: s.Hold()}
+	base := Case{Selected: s, Attempt: 1, Hold: s.Hold()}
 	if m.NoHold {
 		base.Unforced = base.Hold != nil || slices.ContainsFunc(s.Variant.Steps, func(s Step) bool { return s.Forcing })
 		base.Hold = nil
 	}
 	var cases []Case
-	for _, stages := range s.sequences(m) {
-		if c := base; len(m.wanted(stages)) > 0 {
-			c.Stages = m.wanted(stages)
-			cases = append(cases, c)
+	for _, base.Via = range s.Variant.Vias() {
+		for _, stages := range s.sequences(base.Via, m) {
+			if c := base; len(m.wanted(stages)) > 0 {
+				c.Stages = m.wanted(stages)
+				cases = append(cases, c)
+			}
 		}
 	}
 	return cases
@@ -108,17 +113,23 @@ func (s Selected) Hold() *Hold {
 }
 
 // sequences lists the stages of each case, which follow each other in one namespace.
-func (s Selected) sequences(m Matrix) [][]Stage {
+func (s Selected) sequences(via Via, m Matrix) [][]Stage {
 	var all [][]Stage
 	add := func(major int, names ...StageName) {
 		var stages []Stage
 		for _, name := range names {
-			stages = append(stages, s.Stage(name, major, m.NoHold))
+			stage := s.Stage(name, major, m.NoHold)
+			for i, step := range stage.Steps {
+				if len(s.Variant.Deployers) > 0 {
+					stage.Steps[i] = step.under(via)
+				}
+			}
+			stages = append(stages, stage)
 		}
 		all = append(all, stages)
 	}
 
-	majors := s.Variant.Majors(m.Majors...)
+	majors := s.Variant.Majors(via, m.Majors...)
 	hasLife := s.Variant.Role == Fix && s.Scenario.Life != nil
 	for _, major := range majors {
 		if hasLife {

@@ -28,7 +28,11 @@ func Export(name, dir string) (string, error) {
 	if err := checkBuiltIn(name); err != nil {
 		return "", err
 	}
-	folders := []string{path.Join("scenarios", name), path.Join("charts", name)}
+	s, err := BuiltIn(name)
+	if err != nil {
+		return "", err
+	}
+	folders := []string{path.Join("scenarios", name), path.Join("scenarios", name, s.Charts)}
 	for _, folder := range folders {
 		if exists(dir, folder) {
 			return "", exit.Inputf("%s is there already", filepath.Join(dir, folder))

@@ -85,7 +85,7 @@ func again(installed Step, stage StageName, change Values) Step {
 
 // again makes each stage a commit. A rollback is the commit that reverts.
 func (c Commit) again(stage StageName, change Values) Step {
-	next := Commit{Source: c.Source, Timeout: c.Timeout, Remove: stage == Uninstall}
+	next := Commit{Source: c.Source, Timeout: c.Timeout, DependsOn: c.DependsOn, Remove: stage == Uninstall}
 	if stage == Upgrade {
 		next.Set = next.Set.With(change)
 	}
@@ -102,7 +102,9 @@ func (op Operation) again(stage StageName, change Values) Step {
 		op.Source, op.Atomic = Source{Release: op.Release}, false
 		return Step{Rollback: &op}
 	case Uninstall:
-		return Step{Uninstall: &Operation{Source: Source{Release: op.Release}, Timeout: op.Timeout, StubImages: op.StubImages}}
+		return Step{Uninstall: &Operation{
+			Source: Source{Release: op.Release}, Via: op.Via, Timeout: op.Timeout, StubImages: op.StubImages,
+		}}
 	case Reinstall:
 		return Step{Install: &op}
 	default:

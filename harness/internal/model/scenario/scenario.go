@@ -79,6 +79,7 @@ type Variant struct {
 	Hold        *Hold                  `yaml:"hold,omitempty" jsonschema_description:"Replaces the scenario's hold."`
 	NoHold      bool                   `yaml:"noHold,omitempty" jsonschema_description:"Runs without the scenario's hold."`
 	Helm        int                    `yaml:"helm,omitempty" jsonschema:"enum=3,enum=4" jsonschema_description:"Runs the variant under this major alone, whatever --helm says."`
+	Deployers   []string               `yaml:"deployers,omitempty" jsonschema:"enum=helm,enum=flux,enum=argocd" jsonschema_description:"Runs the variant once under each of these, which then does every install, upgrade, rollback and uninstall. The default is helm."`
 	Differs     *Differs               `yaml:"differs,omitempty" jsonschema_description:"How the majors of Helm differ here."`
 	Steps       []Step                 `yaml:"steps" jsonschema:"minItems=1" jsonschema_description:"The install stage."`
 	Stages      map[StageName]Override `yaml:"stages,omitempty" jsonschema_description:"The costs of a fix, and stages that it takes in its own way."`
@@ -121,13 +122,14 @@ const (
 	CSI        Addon = "csi"
 	Flux       Addon = "flux"
 	FluxCancel Addon = "flux-cancel"
+	ArgoCD     Addon = "argocd"
 	Postgres   Addon = "postgres"
 	Storage    Addon = "storage"
 	KeyVault   Addon = "azure-keyvault"
 )
 
 // Addons lists every add-on.
-var Addons = []Addon{CSI, Flux, FluxCancel, Postgres, Storage, KeyVault}
+var Addons = []Addon{CSI, Flux, FluxCancel, ArgoCD, Postgres, Storage, KeyVault}
 
 // Recommended returns the fix to choose: the marked one, else the first, else nil.
 func (s *Scenario) Recommended() *Variant {

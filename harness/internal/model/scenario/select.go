@@ -123,7 +123,17 @@ func (s Selected) Labels() []string {
 }
 
 // Addons lists what the variant needs.
-func (s Selected) Addons() []Addon { return slices.Concat(s.Scenario.Addons, s.Variant.Addons) }
+func (s Selected) Addons() []Addon { return s.addonsUnder(s.Variant.Vias()...) }
+
+func (s Selected) addonsUnder(vias ...Via) []Addon {
+	addons := slices.Concat(s.Scenario.Addons, s.Variant.Addons)
+	for _, via := range vias {
+		if slices.Contains(s.Variant.Deployers, via.Name()) && via != ViaHelm && !slices.Contains(addons, controllers[via].addon) {
+			addons = append(addons, controllers[via].addon)
+		}
+	}
+	return addons
+}
 
 // Nodes is the number of nodes that the variant asks for, or 0 if any will do.
 func (s Selected) Nodes() int { return cmp.Or(s.Variant.Nodes, s.Scenario.Nodes) }

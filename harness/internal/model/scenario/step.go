@@ -44,6 +44,7 @@ type Source struct {
 // Operation is one call of Helm.
 type Operation struct {
 	Source         `yaml:",inline"`
+	Via            Via      `yaml:"via,omitempty" jsonschema:"enum=flux,enum=argocd" jsonschema_description:"Has Flux or Argo CD do it from a commit, and waits for the result."`
 	Wait           bool     `yaml:"wait,omitempty" jsonschema_description:"--wait."`
 	WaitForJobs    bool     `yaml:"waitForJobs,omitempty" jsonschema_description:"--wait-for-jobs."`
 	Timeout        Duration `yaml:"timeout,omitempty" jsonschema_description:"--timeout. The default is 2m."`
@@ -65,6 +66,7 @@ type Commit struct {
 	Source         `yaml:",inline"`
 	Timeout        Duration `yaml:"timeout,omitempty" jsonschema_description:"The HelmRelease's spec.timeout. The default is 2m."`
 	UpgradeTimeout Duration `yaml:"upgradeTimeout,omitempty" jsonschema_description:"The HelmRelease's spec.upgrade.timeout. The default is its timeout."`
+	DependsOn      []string `yaml:"dependsOn,omitempty" jsonschema_description:"The releases in the HelmRelease's spec.dependsOn."`
 	Remove         bool     `yaml:"remove,omitempty" jsonschema_description:"Takes the HelmRelease out of Git, so that Flux uninstalls it."`
 }
 
@@ -159,6 +161,8 @@ func (s Step) String() string {
 	switch op := s.Operation(); {
 	case s.Check() != nil:
 		words = append(words, s.Check().String())
+	case op != nil && op.Via != ViaHelm:
+		words = slices.Concat([]string{"have", op.Via.Controller(), s.Verb(), op.Release, op.Chart}, op.Set.Assignments())
 	case op != nil:
 		words = append([]string{"helm", s.Verb(), op.Release, op.Chart}, op.flags()...)
 	case s.Commit != nil && s.Commit.Remove:
@@ -166,6 +170,9 @@ func (s Step) String() string {
 	case s.Commit != nil:
 		words = append([]string{"commit", s.Commit.Chart}, s.Commit.Set.Assignments()...)
 		words = append(words, s.Commit.timeouts())
+		if len(s.Commit.DependsOn) > 0 {
+			words = append(words, "with dependsOn", strings.Join(s.Commit.DependsOn, ", "))
+		}
 	case s.Apply != nil:
 		words = []string{"kubectl apply -f", s.Apply.File, s.Apply.Chart}
 	case s.Delete != nil:

@@ -108,6 +108,18 @@ func checkNodes(at yamlfile.Place, nodes int) {
 	}
 }
 
+func checkDeployers(at yamlfile.Place, variant Variant) {
+	for i, name := range variant.Deployers {
+		oneOf(at.Item(i), "a deployer", name, DeployerNames...)
+		if slices.Contains(variant.Deployers[:i], name) {
+			at.Item(i).Problemf("%s is there twice", name)
+		}
+	}
+	if len(variant.Deployers) > 0 && variant.Via() != ViaHelm {
+		at.Problemf("deployers needs an install or an upgrade, and cannot be combined with commit or via")
+	}
+}
+
 func (v *validator) addons(at yamlfile.Place, addons []Addon) {
 	for i, addon := range addons {
 		oneOf(at.Item(i), "an add-on", addon, Addons...)
@@ -137,6 +149,7 @@ func (v *validator) checkVariant(at yamlfile.Place) {
 			CSI, Storage, KeyVault)
 	}
 	v.addons(at.Key("addons"), variant.Addons)
+	checkDeployers(at.Key("deployers"), variant)
 	v.hold(at.Key("hold"), variant.Hold)
 	v.steps(at.Key("steps"), variant.Steps)
 	if variant.Differs != nil && variant.Differs.WorksOn != 0 {
@@ -145,7 +158,7 @@ func (v *validator) checkVariant(at yamlfile.Place) {
 	if variant.Helm != 0 {
 		oneOf(at.Key("helm"), "helm", variant.Helm, 3, 4)
 	}
-	for _, major := range variant.Majors(3, 4) {
+	for _, major := range variant.Majors(variant.Vias()[0], 3, 4) {
 		if !hasAction(applicable(variant.Steps, major, false)) {
 			at.Key("steps").Warnf(noAction)
 		}

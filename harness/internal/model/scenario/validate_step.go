@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"path"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -76,14 +77,18 @@ func (v *validator) action(at yamlfile.Place, step Step, earlier []Step) {
 	if op := step.Operation(); op != nil {
 		op.Release, op.Background = cmp.Or(op.Release, v.s.Release), op.Background || op.Killable
 		checkOperation(at, step)
+		v.checkController(at, step)
 	} else if step.Commit != nil && step.Commit.Remove {
 		step.Commit.Release = cmp.Or(step.Commit.Release, v.s.Release)
 		checkRelease(at.Key("release"), step.Commit.Release)
 	}
+	for i, name := range cmp.Or(step.Commit, &Commit{}).DependsOn {
+		checkRelease(at.Key("dependsOn").Item(i), name)
+	}
 	if source := step.Source(); source != nil {
 		v.source(at, source)
 	}
-	addons := slices.Concat(v.s.Addons, v.variant.Addons)
+	addons := Selected{v.s, &v.variant}.Addons()
 	switch {
 	case step.Commit != nil && !slices.Contains(addons, Flux) && !slices.Contains(addons, FluxCancel) &&
 		v.variant.Role != "":
@@ -140,6 +145,31 @@ func checkOperation(at yamlfile.Place, step Step) {
 	} {
 		if flag.given && !slices.Contains(flag.verbs, step.Verb()) {
 			at.Key(flag.key).Problemf("%s belongs to %s", flag.key, plain.SeriesOf(flag.verbs))
+		}
+	}
+}
+
+// checkController refuses what only the helm command can do, in a step that a controller carries out.
+func (v *validator) checkController(at yamlfile.Place, step Step) {
+	op := step.Operation()
+	vias := v.variant.Vias()
+	if op.Via != ViaHelm {
+		oneOf(at.Key("via"), "via", op.Via, ViaFlux, ViaArgoCD)
+		vias = []Via{op.Via}
+		addon, has := controllers[op.Via].addon, Selected{v.s, &v.variant}.Addons()
+		if v.variant.Role != "" && addon != "" && !slices.Contains(has, addon) {
+			at.Key("via").Problemf("via: %s needs the add-on %s", op.Via, addon)
+		}
+	} else if len(v.variant.Deployers) == 0 {
+		return
+	}
+	portable := Operation{
+		Source: op.Source, Via: op.Via, Wait: op.Wait, WaitForJobs: op.WaitForJobs, Timeout: op.Timeout,
+		Revision: op.Revision, Background: op.Background, StubImages: op.StubImages,
+	}
+	for _, via := range vias {
+		if via.Controller() != "" && (step.Test != nil || !reflect.DeepEqual(*op, portable)) {
+			at.Problemf("%s runs no test, and of Helm's flags takes only wait, waitForJobs and timeout", via.Controller())
 		}
 	}
 }

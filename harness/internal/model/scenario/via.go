@@ -1,6 +1,9 @@
 package scenario
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Via names the deployer that carries out a step. Results store it, which is why Helm's name is empty.
 type Via string
@@ -9,11 +12,36 @@ type Via string
 const (
 	ViaHelm    Via = ""
 	ViaFlux    Via = "flux"
+	ViaArgoCD  Via = "argocd"
 	ViaKubectl Via = "kubectl"
 )
 
-// builtInMajors gives the major of Helm inside each deployer that has no choice of it, and 0 where none acts.
-var builtInMajors = map[Via]int{ViaFlux: 4, ViaKubectl: 0}
+// DeployerNames are those that users give to the deployers of releases.
+var DeployerNames = []string{"helm", string(ViaFlux), string(ViaArgoCD)}
+
+// ViaNamed takes one of DeployerNames.
+func ViaNamed(name string) Via {
+	if name == "helm" {
+		return ViaHelm
+	}
+	return Via(name)
+}
+
+// Name is the one that users give.
+func (v Via) Name() string { return cmp.Or(string(v), "helm") }
+
+// controllers are the deployers that run in the cluster, each with a Helm of its own inside.
+var controllers = map[Via]struct {
+	title string
+	major int
+	addon Addon
+}{
+	ViaFlux:   {"Flux", 4, Flux},
+	ViaArgoCD: {"Argo CD", 3, ArgoCD},
+}
+
+// Controller gives the name by which its makers call a deployer that runs in the cluster, or "" for any other.
+func (v Via) Controller() string { return controllers[v].title }
 
 // Via says which deployer carries out the step, and whether any does.
 func (s Step) Via() (via Via, deploys bool) {
@@ -21,17 +49,36 @@ func (s Step) Via() (via Via, deploys bool) {
 	case s.Commit != nil:
 		return ViaFlux, true
 	case s.Operation() != nil:
-		return ViaHelm, true
+		return s.Operation().Via, true
 	case s.Apply != nil:
 		return ViaKubectl, true
 	}
 	return "", false
 }
 
-// Via says which deployer the variant is about. Beside Flux, Helm only sets the scene, and so does kubectl beside
-// either.
+// AsCommit gives a step that deploys as the commit that a controller needs for it.
+func (s Step) AsCommit() Commit {
+	if s.Commit != nil {
+		return *s.Commit
+	}
+	return Commit{Source: s.Operation().Source, Timeout: s.Operation().Timeout, Remove: s.Uninstall != nil}
+}
+
+// under returns the step with a call of Helm given to another deployer.
+func (s Step) under(via Via) Step {
+	for _, op := range []**Operation{&s.Install, &s.Upgrade, &s.Rollback, &s.Uninstall} {
+		if *op != nil && (*op).Via == ViaHelm {
+			*op = new(**op)
+			(*op).Via = via
+		}
+	}
+	return s
+}
+
+// Via says which deployer the variant's own steps are about. Beside a controller, Helm only sets the scene, and so does
+// kubectl beside either.
 func (v *Variant) Via() Via {
-	for _, wanted := range []Via{ViaFlux, ViaHelm} {
+	for _, wanted := range []Via{ViaFlux, ViaArgoCD, ViaHelm} {
 		for _, step := range v.Steps {
 			if via, deploys := step.Via(); deploys && via == wanted {
 				return via
@@ -41,12 +88,25 @@ func (v *Variant) Via() Via {
 	return ViaKubectl
 }
 
-// Majors lists those of the wanted majors of Helm that the variant runs under, or the one that it must.
-func (v *Variant) Majors(wanted ...int) []int {
-	if major, fixed := builtInMajors[v.Via()]; fixed {
-		return []int{major}
+// Vias lists the deployers that the variant runs under.
+func (v *Variant) Vias() []Via {
+	if len(v.Deployers) == 0 {
+		return []Via{v.Via()}
 	}
-	if v.Helm != 0 {
+	vias := make([]Via, len(v.Deployers))
+	for i, name := range v.Deployers {
+		vias[i] = ViaNamed(name)
+	}
+	return vias
+}
+
+// Majors lists those of the wanted majors of Helm that the variant runs under with that deployer, or the one that it
+// must. That is 0 where no Helm acts.
+func (v *Variant) Majors(via Via, wanted ...int) []int {
+	switch {
+	case via != ViaHelm:
+		return []int{controllers[via].major}
+	case v.Helm != 0:
 		return []int{v.Helm}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(wanted)))

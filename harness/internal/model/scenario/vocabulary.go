@@ -9,7 +9,7 @@ import (
 
 // addonKinds are the kinds that the add-ons bring, and Release, which is how a timeline speaks of Helm's record.
 var addonKinds = strings.Fields(`Release SecretProviderClass SecretProviderClassPodStatus
-	HelmRelease HelmChart HelmRepository GitRepository OCIRepository Kustomization`)
+	HelmRelease HelmChart HelmRepository GitRepository OCIRepository Kustomization Application`)
 
 // conditions are states, with or without Not before them.
 var conditions = strings.Fields(`Ready Available Progressing ReplicaFailure Complete Failed Suspended FailureTarget
@@ -18,7 +18,8 @@ var conditions = strings.Fields(`Ready Available Progressing ReplicaFailure Comp
 
 var otherStates = strings.Fields(`Created Updated Deleting Deleted Scheduled Unschedulable SchedulingGated Running Exited
 	Succeeded CrashLoopBackOff CreateContainerConfigError CreateContainerError RunContainerError ErrImagePull
-	ImagePullBackOff ErrImageNeverPull InvalidImageName PostStartHookError`)
+	ImagePullBackOff ErrImageNeverPull InvalidImageName PostStartHookError
+	Synced OutOfSync Syncing Degraded Missing`)
 
 func knownStates() []string {
 	states := slices.Concat(otherStates, conditions)

@@ -24,7 +24,7 @@ const (
 	Step      Type = "step"      // began, ended
 	Request   Type = "request"   // create, update, delete: a request through the proxy, when it was answered
 	Hold      Type = "hold"      // began, released
-	Helm      Type = "helm"      // succeeded, failed, killed, refused: the result of one operation
+	Helm      Type = "helm"      // succeeded, failed, killed, refused: the result of one operation, by any deployer
 	Release   Type = "release"   // the status in Helm's release record
 	Commit    Type = "commit"    // pushed, arrived
 	State     Type = "state"     // Created, Updated, Deleted, a condition, or a pod's progress
@@ -58,6 +58,9 @@ const (
 
 // HoldQuota names the quota with which a hold keeps further pods back.
 const HoldQuota = "shoal-hold"
+
+// ProxySecret names the kubeconfig by which Flux reaches a case's proxy. It is no part of the record.
+const ProxySecret = "shoal-proxy"
 
 // Entry is one observed fact.
 type Entry struct {

@@ -16,8 +16,8 @@ type Pattern struct {
 	State   string `yaml:"state,omitempty" jsonschema_description:"A change of an object: Created, Updated, Deleting, Deleted, a condition such as Ready, NotReady or Complete, or a pod's Scheduled, Running, Exited or waiting reason."`
 	Log     string `yaml:"log,omitempty" jsonschema_description:"A line of a container's log that holds this text."`
 	Release string `yaml:"release,omitempty" jsonschema_description:"A status of a release record, such as deployed or pending-install."`
-	Helm    string `yaml:"helm,omitempty" jsonschema:"enum=succeeded,enum=failed,enum=killed,enum=refused" jsonschema_description:"The result of a Helm operation. Its text is the verb and the error."`
-	Request string `yaml:"request,omitempty" jsonschema:"enum=create,enum=update,enum=delete,enum=*" jsonschema_description:"A request that Helm or an apply step sent."`
+	Helm    string `yaml:"helm,omitempty" jsonschema:"enum=succeeded,enum=failed,enum=killed,enum=refused" jsonschema_description:"The result of an operation, by Helm or by the deployer that the step names. Its text is the verb and the error."`
+	Request string `yaml:"request,omitempty" jsonschema:"enum=create,enum=update,enum=delete,enum=*" jsonschema_description:"A request that a deployer or an apply step sent."`
 	Commit  string `yaml:"commit,omitempty" jsonschema:"enum=pushed,enum=arrived" jsonschema_description:"A commit was pushed, or Flux has built the chart from it."`
 
 	Read      string `yaml:"read,omitempty" jsonschema:"enum=absent,enum=present,enum=ready" jsonschema_description:"Reads the object now. ready means that its rollout is over or its Job complete."`

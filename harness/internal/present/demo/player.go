@@ -75,6 +75,7 @@ func (r recording) find(c scenario.Case) (results.Result, error) {
 	stage := c.Stages[len(c.Stages)-1]
 	for _, result := range r.Run.Cases {
 		if result.Name() == c.Scenario.Name+"/"+c.Variant.Name && result.Stage == stage.Name && result.Helm == stage.Helm &&
+			result.Via == c.Via &&
 			result.FromHelm == 0 {
 			return result, nil
 		}

@@ -60,7 +60,7 @@ func (d *Demo) showOrder(ctx context.Context) error {
 	}
 	request := check.Request{
 		Request:   render.Request{Release: sources[0].Release, Namespace: "default"},
-		Deployers: []deployer.Deployer{deployer.Of(d.Naive.Via(), d.Major)},
+		Deployers: []deployer.Deployer{deployer.Of(d.Naive.Vias()[0], d.Major)},
 		Cluster:   capacity.WithCPU(int64(d.Scenario.FreeCPU)),
 	}
 	request.Chart, request.Values = open(sources[0])

@@ -35,7 +35,7 @@ func SARIF(w io.Writer, r *finding.Report) error {
 			WithLevel(string(f.Severity)).
 			WithMessage(sarifMessage(fullText(f))).
 			AddLocation(sarifLocation(f.File, f.Line)).
-			WithPartialFingerprints(map[string]string{"shoal/v1": store.Key(f.Chart, string(f.Rule), f.Object)}))
+			WithPartialFingerprints(map[string]string{"shoal/v1": fingerprint(f)}))
 	}
 
 	invocation := sarif.NewInvocation().WithExecutionSuccessful(len(r.Unreadable) == 0)
@@ -48,10 +48,14 @@ func SARIF(w io.Writer, r *finding.Report) error {
 	for _, f := range r.Suppressed {
 		notify("note", "Suppressed: "+suppression(f))
 	}
-	for _, what := range r.Unchecked {
+	for _, what := range unchecked(r) {
 		notify("note", "Not checked: "+what)
 	}
 	return plain.WriteJSON(w, sarif.NewReport().AddRun(run.AddInvocation(invocation)))
+}
+
+func fingerprint(f finding.Finding) string {
+	return store.Key(f.Chart+f.Declaration, string(f.Rule), f.Object)
 }
 
 // sarifMessage escapes square brackets, which would make a link.

@@ -1,4 +1,4 @@
-// Package findings writes the report of `shoal check` and `shoal prove` as text, SARIF and GitHub's annotations.
+// Package findings writes the report of `shoal check` and `shoal prove` as text, Markdown, SARIF and GitHub's annotations.
 package findings
 
 import (
@@ -21,6 +21,7 @@ func Text(w io.Writer, r *finding.Report, width int) error {
 	for i, f := range r.Findings {
 		b.WriteString(plain.Line(fmt.Sprintf("%s:%d: %s: %s [%s]", f.File, f.Line, f.Severity, f.Object, f.Rule)) + "\n")
 		b.WriteString(plain.Wrap("  ", plain.Line(f.Message), width))
+		field("release:", releaseOf(f))
 		if f.Proof != "" {
 			field("proof:", string(f.Proof)+": "+f.Evidence)
 			field("timeline:", f.Timeline)
@@ -33,8 +34,8 @@ func Text(w io.Writer, r *finding.Report, width int) error {
 	}
 
 	b.WriteString(section("Seen in the chart's life", r.Observations, observation, width))
-	b.WriteString(section("Suppressed", r.Suppressed, suppression, width))
-	b.WriteString(section("Not checked", r.Unchecked, func(what string) string { return what }, width))
+	b.WriteString(section("Suppressed", chosen(r.Suppressed), suppression, width))
+	b.WriteString(section("Not checked", unchecked(r), asItIs, width))
 	b.WriteString(summary(r) + "\n")
 	_, err := io.WriteString(w, b.String())
 	return err
@@ -73,6 +74,12 @@ func summary(r *finding.Report) string {
 	}
 	text := fmt.Sprintf("%d error(s), %d warning(s), %d note(s) in %s",
 		severities[finding.Error], severities[finding.Warning], severities[finding.Note], plain.Count(r.Objects, "object"))
+	if r.OfRepository {
+		text += "; " + coverage(r)
+	}
+	if earlier := len(r.Suppressed) - len(chosen(r.Suppressed)); earlier > 0 {
+		text += fmt.Sprintf("; %d more that are not new", earlier)
+	}
 	if proofs[""] < len(r.Findings) {
 		text += fmt.Sprintf("; %d confirmed, %d refuted, %d inconclusive",
 			proofs[finding.Confirmed], proofs[finding.Refuted], proofs[finding.Inconclusive])
@@ -83,6 +90,9 @@ func summary(r *finding.Report) string {
 // fullText is all that is said of a finding, for formats that have one field for it.
 func fullText(f finding.Finding) string {
 	text := f.Message
+	if f.Declaration != "" {
+		text = "In " + releaseOf(f) + ": " + text
+	}
 	if f.Proof != "" {
 		text += fmt.Sprintf(" On a cluster: %s: %s.", f.Proof, f.Evidence)
 	}
@@ -102,7 +112,7 @@ func GitHub(w io.Writer, r *finding.Report) error {
 		file, title := property.Replace(plain.Line(f.File)), property.Replace(plain.Line(string(f.Rule)+" in "+f.Object))
 		fmt.Fprintf(&b, "::%s file=%s,line=%d,title=%s::%s\n", level, file, f.Line, title, data.Replace(fullText(f)))
 	}
-	for _, what := range r.Unchecked {
+	for _, what := range unchecked(r) {
 		b.WriteString("Not checked: " + plain.Line(what) + "\n")
 	}
 	b.WriteString(summary(r) + "\n")

@@ -75,14 +75,17 @@ func sideBySide(left, right string, column int) string {
 
 func operationText(o *check.Order, operation deployer.Operation, width int) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "helm %s (%s)\n", operation, o.Deployer.Name)
+	if o.Deployer.Program == "Helm" {
+		b.WriteString("helm ")
+	}
+	fmt.Fprintf(&b, "%s (%s)\n", operation, o.Deployer.Name)
 	batches := *o.Batches(operation)
 	if len(batches) == 0 {
 		b.WriteString("  nothing to do\n")
 	}
 	for i, batch := range batches {
 		if i == 0 || batches[i-1].Phase != batch.Phase {
-			b.WriteString(plain.Wrap("  ", heading(batch), width))
+			b.WriteString(plain.Wrap("  ", heading(batch, o.Deployer), width))
 		}
 		b.WriteString(batchText(batch, i+1, width))
 	}
@@ -102,14 +105,14 @@ func operationText(o *check.Order, operation deployer.Operation, width int) stri
 			b.WriteString(plain.Wrap("  ",
 				"(That is with nothing changed. --from names the chart that is installed.)", width))
 		}
-		if !o.Deployer.ServerSideApply && len(batches) > 0 {
+		if !o.Deployer.Applies && len(batches) > 0 {
 			b.WriteString(plain.Wrap("  ", "It sends nothing for an object that has not changed.", width))
 		}
 	}
 	return b.String()
 }
 
-func heading(b check.OrderBatch) string {
+func heading(b check.OrderBatch, traits deployer.Traits) string {
 	switch b.Phase {
 	case deployer.CRDs:
 		return "crds/"
@@ -117,6 +120,11 @@ func heading(b check.OrderBatch) string {
 		return "delete what the chart no longer has"
 	case deployer.Resources:
 		return b.Verb + " the release's objects, kind by kind"
+	case deployer.Wave:
+		return b.Verb + " the release's objects, wave by wave"
+	}
+	if traits.Waves {
+		return b.Phase + " hooks, wave by wave"
 	}
 	return b.Phase + " hooks, one at a time"
 }

@@ -25,7 +25,9 @@ type lessonView struct {
 	Controls []variantView
 	Advice   []string
 	Table    report.Table
-	Cases    []report.Group
+	// Deployers has rows only if the scenario ran under several.
+	Deployers report.Table
+	Cases     []report.Group
 }
 
 // variantView is a variant with what it did under each deployer.
@@ -79,6 +81,7 @@ func stories(run *results.Run, variant []results.Result, stage scenario.StageNam
 
 func newLessonView(run *results.Run, s report.Group) lessonView {
 	view := lessonView{Lesson: run.Lesson(s.Scenario), Cases: report.Cases(s.All)}
+	view.Deployers = report.Deployers(&results.Run{Cases: s.All})
 	view.Table = report.Fixes(&results.Run{Cases: s.All, Lessons: []lesson.Lesson{view.Lesson}})
 
 	for _, g := range report.GroupBy(s.All, results.Result.Name) {
@@ -122,8 +125,8 @@ func advice(fix variantView, all []results.Result) []string {
 			stages = append(stages, string(stage.Stage))
 		}
 		deployer := strings.ToUpper(g.Actor()[:1]) + g.Actor()[1:]
-		if g.Via == scenario.ViaFlux {
-			deployer += ", which has Helm 4 inside it"
+		if controller := g.Via.Controller(); controller != "" {
+			deployer = fmt.Sprintf("%s, which has Helm %d inside it", controller, g.Helm)
 		}
 		switch {
 		case g.Wrong():

@@ -20,6 +20,7 @@ type overview struct {
 	Lessons       []lessonRow
 	Merged        bool // from several versions of Kubernetes
 	Compatibility report.Table
+	Deployers     report.Table
 	Fixes         report.Table
 	Differences   []string
 }
@@ -39,6 +40,7 @@ func newOverview(r Report, scenarios []report.Group) overview {
 		Changes:       r.Changes,
 		Merged:        len(report.Versions(run.Cases)) > 1,
 		Compatibility: report.Compatibility(run),
+		Deployers:     report.Deployers(run),
 		Fixes:         report.Fixes(run),
 		Differences:   report.Differences(run),
 	}

@@ -25,6 +25,9 @@ func Markdown(w io.Writer, run *results.Run) error {
 		b.WriteString("\n### Went wrong\n" + causesInMarkdown(causes))
 	}
 	b.WriteString("\n### Compatibility\n" + Compatibility(run).markdown())
+	if deployers := Deployers(run); len(deployers.Rows) > 0 {
+		b.WriteString("\n### Deployers\n" + deployers.markdown())
+	}
 	if fixes := Fixes(run); len(fixes.Rows) > 0 {
 		b.WriteString("\n### Fixes\n" + fixes.markdown())
 	}

@@ -131,6 +131,26 @@ func Fixes(run *results.Run) Table {
 	return t
 }
 
+// Deployers sets the first stage of each variant that ran under more than Helm's two majors against its deployers.
+func Deployers(run *results.Run) Table {
+	t := Table{Header: []string{"variant", "helm 3", "helm 4", string(scenario.ViaFlux), string(scenario.ViaArgoCD)}}
+	installs := Where(run.Cases, func(r results.Result) bool { return r.Stage == scenario.Install })
+	for _, variant := range GroupBy(installs, results.Result.Name) {
+		if len(GroupBy(variant.All, func(r results.Result) scenario.Via { return r.Via })) < 2 {
+			continue
+		}
+		row := labels(slices.Repeat([]string{"-"}, len(t.Header))...)
+		row[0].Text = variant.Name()
+		for _, by := range GroupBy(variant.All, results.Result.Actor) {
+			if i := slices.Index(t.Header, by.Actor()); i > 0 {
+				row[i] = cellOf(by)
+			}
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
 // Compatibility sets each variant, under each deployer, against each version of Kubernetes. Rows with something amiss
 // come first.
 func Compatibility(run *results.Run) Table {

@@ -36,7 +36,7 @@ func Text(w io.Writer, run *results.Run, width int) error {
 	if len(Versions(run.Cases)) > 1 {
 		b.WriteString(Compatibility(run).text(width))
 	}
-	b.WriteString(Fixes(run).text(width))
+	b.WriteString(Deployers(run).text(width) + Fixes(run).text(width))
 	if notes := Differences(run); len(notes) > 0 {
 		b.WriteString("\nHelm 3 and 4 differ:\n")
 		for _, note := range notes {

@@ -23,12 +23,17 @@ import (
 type Request struct {
 	render.Request
 	Deployers []deployer.Deployer
+	Renderers *render.Pool // nil starts a process for each rendering
 
 	Cluster  *capacity.Cluster // nil if its capacity is unknown
 	Nodes    int               // that can take the pods; 0 if unknown
 	Existing kube.Inventory
 	// Look, if set, asks a live cluster what it has of the chart's objects.
 	Look func(context.Context, []*kube.Object) (kube.Inventory, error)
+
+	// These are as in rule.Input.
+	New, Shared bool
+	Unsynced    []plan.ID
 }
 
 // Helms returns the helm commands of those majors.
@@ -47,6 +52,8 @@ type Analysis struct {
 	Hits   []Hit
 	// Unchecked is what could not be judged in this chart, and Wanted what further flags would let be judged in any.
 	Unchecked, Wanted []string
+	// Lacks names the dependencies that it was rendered without.
+	Lacks []string
 	// ValuesDiffer says that the majors of Helm read different values from the same files.
 	ValuesDiffer bool
 }
@@ -58,19 +65,20 @@ type Hit struct {
 }
 
 // Plan renders the chart and orders it for each deployer, without applying the rules. One rendering serves them all,
-// unless they would give the templates different values or a different lookup.
+// unless they would give the templates different values or render in another manner.
 func Plan(ctx context.Context, r Request) (*Analysis, error) {
 	r.KubeVersion = cmp.Or(r.KubeVersion, version.Kubernetes)
 	a := &Analysis{}
 	var decoder *plan.Decoder
 	for _, d := range r.Deployers {
-		if traits := d.Traits(); decoder == nil || a.ValuesDiffer || r.NoLookup == traits.Lookup {
-			r.Major, r.NoLookup = traits.Major, !traits.Lookup
-			result, err := render.Run(ctx, r.Request)
+		if traits := d.Traits(); decoder == nil || a.ValuesDiffer || r.Manner != traits.Manner {
+			r.Major, r.Manner = traits.Major, traits.Manner
+			result, err := r.Renderers.Run(ctx, r.Request)
 			if err != nil {
 				return nil, err
 			}
-			a.Name, a.ValuesDiffer, a.Unchecked = result.Name, result.ValuesDiffer, union(a.Unchecked, result.Unchecked)
+			a.Name, a.Lacks, a.ValuesDiffer = result.Name, result.Lacks, result.ValuesDiffer
+			a.Unchecked = union(a.Unchecked, result.Unchecked)
 			decoder = &plan.Decoder{Result: result, Name: r.Release, Namespace: r.Namespace}
 		}
 		in, err := r.input(decoder, d)
@@ -94,6 +102,7 @@ func (r Request) input(decoder *plan.Decoder, d deployer.Deployer) (in rule.Inpu
 		Deployer: d, Chart: result.Name, Install: build(result.Install),
 		OversizeRecord: result.OversizeRecord, LookedUp: result.LookedUp,
 		KubeVersion: r.KubeVersion, APIVersions: r.APIVersions, Cluster: r.Cluster, Nodes: r.Nodes,
+		New: r.New, Shared: r.Shared, Unsynced: r.Unsynced,
 	}
 	in.Upgrade = in.Install
 	if !slices.Equal(result.Install, result.Upgrade) {
@@ -102,7 +111,7 @@ func (r Request) input(decoder *plan.Decoder, d deployer.Deployer) (in rule.Inpu
 	if result.Again != nil {
 		in.Again = build(result.Again)
 	}
-	if r.Previous != nil {
+	if result.Previous != nil {
 		in.Previous = build(result.Previous)
 	}
 	return in, err

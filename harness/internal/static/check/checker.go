@@ -1,23 +1,31 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/static/render"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
-// Checker checks the charts that a user names, all with the same settings.
+// Checker checks the charts and repositories that a user names, all with the same settings.
 type Checker struct {
 	Request Request // all but the charts
 	Locator Locator
-	From    string // the previous chart, or a Git ref
-	Config  Config
-	Known   Baseline
+	From    string // the previous chart or repository, or a Git ref
+	// NewOnly suppresses the findings that were there at From.
+	NewOnly bool
+	// OnlyRelease and OnlyCluster narrow a repository down, if they are set.
+	OnlyRelease, OnlyCluster string
+	Config                   Config
+	Known                    Baseline
 }
 
 // Checked is one chart with what was found in it.
@@ -26,73 +34,118 @@ type Checked struct {
 	Analysis *Analysis
 }
 
-// Locate returns the request for one chart, as the user named it.
-func (c *Checker) Locate(ctx context.Context, chart string) (r Request, err error) {
-	r = c.Request
-	if r.Chart, err = c.Locator.Chart(ctx, chart); err == nil && c.From != "" {
-		r.Previous, err = c.Locator.Previous(ctx, c.From, r.Chart)
-	}
-	return r, err
+// outcome is what came of one release, or of a chart by itself.
+type outcome struct {
+	finding.Release
+	// Findings have their Reason where an annotation gives one.
+	findings          []finding.Finding
+	unchecked, wanted []string
+	objects           int
+	// rendered is kept for a chart that the user has named or picked. It is too large to keep for a whole repository.
+	rendered *Checked
+	err      error // for a chart that the user has named
 }
 
-// Check goes on past a chart that cannot be read, which the report then lists. The error joins those of all charts.
-func (c *Checker) Check(ctx context.Context, names []string) (*finding.Report, []Checked, error) {
-	charts, problems := make([]Checked, len(names)), make([]error, len(names))
-	var group errgroup.Group
-	group.SetLimit(runtime.NumCPU())
-	for i, name := range names {
-		if charts[i].Request, problems[i] = c.Locate(ctx, name); problems[i] != nil {
-			continue
-		}
-		group.Go(func() error {
-			if charts[i].Analysis, problems[i] = Run(ctx, charts[i].Request); problems[i] == nil {
-				problems[i] = charts[i].Analysis.CheckAnnotations()
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // each chart's error is in problems
+// maxWorkers keeps the renderers of a large machine within 1 GiB.
+const maxWorkers = 4
 
-	report, wanted := finding.NewReport(), []string(nil)
-	for i, chart := range charts {
-		if problems[i] != nil {
-			report.Unreadable = append(report.Unreadable, finding.Unreadable{Chart: names[i], Error: problems[i].Error()})
-			problems[i] = About(names[i], problems[i])
-			continue
+// inParallel calls do with each number below n.
+func inParallel(n int, do func(i int)) {
+	var group errgroup.Group
+	group.SetLimit(min(runtime.NumCPU(), maxWorkers))
+	for i := range n {
+		group.Go(func() error { do(i); return nil })
+	}
+	_ = group.Wait() // none fails
+}
+
+// Check goes on past a chart that cannot be read, which the report then lists. The error joins those of all such charts.
+// A release of a repository that cannot be checked is no error.
+func (c *Checker) Check(ctx context.Context, names []string) (*finding.Report, []Checked, error) {
+	c.Request.Renderers = render.NewPool()
+	defer c.Request.Renderers.Close()
+	report, outcomes := finding.NewReport(), make([][]*outcome, len(names))
+	inParallel(len(names), func(i int) {
+		if !IsRepository(names[i]) {
+			outcomes[i] = c.checkChart(ctx, names[i], len(names) > 1)
 		}
-		report.Objects += len(chart.Analysis.Inputs[0].Install.All())
-		c.file(report, chart.Analysis, Folder(names[i]))
-		report.Unchecked = union(report.Unchecked, c.unchecked(chart, names[i], len(names) > 1))
-		wanted = union(wanted, chart.Analysis.Wanted)
+	})
+	var problems []error
+	for i, name := range names {
+		var err error
+		if IsRepository(name) {
+			outcomes[i], err = c.checkRepository(ctx, name, report)
+		} else {
+			err = outcomes[i][0].err
+		}
+		if err != nil {
+			report.Unreadable = append(report.Unreadable, finding.Unreadable{Chart: name, Error: err.Error()})
+			problems = append(problems, About(name, err))
+		}
+	}
+
+	all := slices.Concat(outcomes...)
+	c.file(report, all)
+	var charts []Checked
+	for _, o := range all {
+		if o.rendered != nil {
+			o.rendered.Request.Renderers = nil // they end with this call
+			charts = append(charts, *o.rendered)
+		}
+	}
+	return report, charts, cmp.Or(ctx.Err(), errors.Join(problems...))
+}
+
+// file puts the outcomes into the report.
+func (c *Checker) file(report *finding.Report, outcomes []*outcome) {
+	var wanted, caveats []string
+	var findings []finding.Finding
+	affected := map[string][]finding.Release{}
+	for _, o := range outcomes {
+		report.Releases, report.Objects = append(report.Releases, o.Release), report.Objects+o.objects
+		report.Incomplete = report.Incomplete || !o.Checked && !o.Skipped
+		findings, wanted, caveats = append(findings, o.findings...), union(wanted, o.wanted), union(caveats, o.unchecked)
+		for _, what := range o.unchecked {
+			affected[what] = append(affected[what], o.Release)
+		}
+	}
+	for _, what := range caveats {
+		if len(outcomes) > 1 || report.OfRepository {
+			what = plain.Series(affected[what]) + ": " + what
+		}
+		report.Unchecked = append(report.Unchecked, what)
 	}
 	report.Unchecked = union(report.Unchecked, wanted)
-	return report, charts, errors.Join(problems...)
+	c.suppress(report, merged(findings))
 }
 
-// unchecked lists what could not be judged in one chart. Among several charts, each line names its own.
-func (c *Checker) unchecked(chart Checked, name string, several bool) []string {
-	var lines []string
-	if c.From != "" && chart.Request.Previous == nil {
-		lines = append(lines, fmt.Sprintf("%s: the upgrade rules, as the chart is new since %s", name, c.From))
-	}
-	for _, what := range chart.Analysis.Unchecked {
-		if several {
-			what = name + ": " + what
+// merged makes one finding of those that differ only in their cluster, or in the values of a chart by itself.
+func merged(findings []finding.Finding) (distinct []finding.Finding) {
+	places := map[string]int{}
+	for _, f := range findings {
+		key := fmt.Sprint(f.Rule, f.Severity, f.Object, f.Message, f.File, f.Line, f.Declaration, f.Release, f.Reason,
+			f.Related, f.Namespace)
+		if i, seen := places[key]; seen {
+			distinct[i].Clusters = union(distinct[i].Clusters, f.Clusters)
+		} else {
+			places[key], distinct = len(distinct), append(distinct, f)
 		}
-		lines = append(lines, what)
 	}
-	return lines
+	return distinct
 }
 
 // Orders lays out what each deployer will do with one chart, as the user named it.
 func (c *Checker) Orders(ctx context.Context, chart string) ([]Order, error) {
-	request, err := c.Locate(ctx, chart)
+	located, err := c.locate(ctx, chart, false)
 	if err != nil {
 		return nil, err
 	}
-	analysis, err := Plan(ctx, request)
+	analysis, err := Plan(ctx, located.Request)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, errors.Join(located.problems...))
+	}
+	if len(analysis.Lacks) > 0 {
+		analysis.Unchecked = append(analysis.Unchecked, located.lacking())
 	}
 	orders := make([]Order, len(analysis.Inputs))
 	for i, in := range analysis.Inputs {

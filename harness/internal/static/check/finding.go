@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,44 +9,60 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
+	"github.com/helm-shoal/shoal/harness/internal/static/rule"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
 const maxRelated = 20
 
-// Findings words the hits. location is the chart as the user named it.
-func (a *Analysis) Findings(location string) []finding.Finding {
-	findings := make([]finding.Finding, len(a.Hits))
-	templates := &templates{location: location, texts: map[string]string{}}
-	for i, hit := range a.Hits {
-		f := finding.Finding{
-			Rule:     hit.Rule.Name,
-			Severity: hit.Severity,
-			Object:   hit.Object.String(),
-			Template: hit.Object.Template,
-			Message:  hit.Message,
-			Remedy:   hit.Remedy,
-			Scenario: hit.Rule.Scenario,
-			Chart:    cmp.Or(a.Name, "-"),
-			Helm:     hit.Majors,
-			Hit:      i,
-		}
-		if len(hit.Majors) < len(a.Inputs) {
-			f.Message += fmt.Sprintf(" (Helm %d only.)", hit.Majors[0])
-		}
-		for _, other := range hit.Others[:min(len(hit.Others), maxRelated)] {
-			f.Related = append(f.Related, other.String())
-		}
-		f.File, f.Line = templates.position(hit.Object)
-		findings[i] = f
+// placer finds where the user writes an object.
+type placer func(*plan.Object) (file string, line int)
+
+func nowhere(*plan.Object) (string, int) { return "", 0 }
+
+// word makes a finding of a hit in the release.
+func (o *outcome) word(hit rule.Hit, majors []int, place placer) finding.Finding {
+	f := finding.Finding{
+		Rule:        hit.Rule.Name,
+		Severity:    hit.Severity,
+		Object:      hit.Object.String(),
+		Namespace:   hit.Object.Namespace,
+		Template:    hit.Object.Template,
+		Message:     hit.Message,
+		Remedy:      hit.Remedy,
+		Scenario:    hit.Rule.Scenario,
+		Chart:       cmp.Or(o.Chart, "-"),
+		Release:     o.Name,
+		Declaration: o.Declaration,
+		Helm:        majors,
+		Reason:      strings.TrimSpace(hit.Object.Annotation(ignorePrefix + string(hit.Rule.Name))),
+		Hit:         -1,
 	}
-	return findings
+	if o.Cluster != "" {
+		f.Clusters = []string{o.Cluster}
+	}
+	for _, other := range hit.Others[:min(len(hit.Others), maxRelated)] {
+		f.Related = append(f.Related, other.String())
+	}
+	f.File, f.Line = place(hit.Object)
+	return f
 }
 
 // templates reads each template of a chart on disk once.
 type templates struct {
-	location string
+	location string // the chart, as the user would name it
 	texts    map[string]string
+}
+
+func newTemplates(location string) *templates { return &templates{location, map[string]string{}} }
+
+// text is "" for a file that is not there.
+func (t *templates) text(file string) string {
+	if _, read := t.texts[file]; !read {
+		data, _ := plain.ReadFile(file, kube.MaxManifestBytes)
+		t.texts[file] = strings.ReplaceAll(string(data), "\r\n", "\n")
+	}
+	return t.texts[file]
 }
 
 // position finds an object's template on disk, and in it the line that most likely begins the object. A template that
@@ -61,14 +76,10 @@ func (t *templates) position(o *plan.Object) (file string, line int) {
 	}
 	_, inside, _ := strings.Cut(o.Template, "/")
 	file = filepath.ToSlash(filepath.Join(t.location, inside))
-	if _, read := t.texts[file]; !read {
-		data, _ := plain.ReadFile(file, kube.MaxManifestBytes) // a template that is not there has no text
-		t.texts[file] = strings.ReplaceAll(string(data), "\r\n", "\n")
-	}
-	if t.texts[file] == "" {
+	if t.text(file) == "" {
 		return filepath.ToSlash(filepath.Join(t.location, "Chart.yaml")), 1
 	}
-	return file, lineOf(o, t.texts[file])
+	return file, lineOf(o, t.text(file))
 }
 
 // lineOf finds the line that gives the object's kind. Of several objects of that kind, the one that spells out the name

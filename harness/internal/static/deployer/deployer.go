@@ -5,22 +5,29 @@ package deployer
 import (
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
+	"github.com/helm-shoal/shoal/harness/internal/static/render"
 )
 
 // Deployer is a program that puts releases into a cluster.
 type Deployer interface {
 	plan.Sorter
 	Traits() Traits
+	// With returns the deployer as a release's own settings make it.
+	With(Options) Deployer
 	// Phases lists what an operation sends, in order. previous is what is installed, and may be nil.
 	Phases(operation Operation, release, previous *plan.Release) ([]Batch, error)
 }
 
 // Traits are the ways in which deployers differ.
 type Traits struct {
-	Name  string
-	Major int // of the Helm that renders the chart
-	// AlwaysWaits says that it waits for the release to be ready without being asked to.
-	AlwaysWaits bool
+	Name    string
+	Program string // what messages call it
+	Via     scenario.Via
+	Major   int // of the Helm that renders the chart
+	render.Manner
+	// AlwaysWaits says that it waits for the release to be ready without being asked to, and NeverWaits that it has been
+	// told not to. With neither, that is up to whoever runs it.
+	AlwaysWaits, NeverWaits bool
 	// WaitsForEveryReplica is false where a Deployment counts as ready with as many pods missing as its rollout allows.
 	WaitsForEveryReplica bool
 	// ServerSideApply is false where it works out a patch itself, and sends nothing for an object that has not changed.
@@ -33,8 +40,50 @@ type Traits struct {
 	StrictYAML bool
 	// PollsJobs says that it asks about a Job at intervals, and so can miss the moment at which it has finished.
 	PollsJobs bool
-	// Lookup says that a template's lookup sees the cluster.
-	Lookup bool
+	// Applies says that an object which it creates may exist already.
+	Applies bool
+	// Waves says that it sends a release wave by wave, each when the one before is healthy, and has no timeout. It puts
+	// a CRD before its resources, makes no difference between an install and an upgrade, and keeps hooks until the end.
+	Waves bool
+	// Records says that it keeps each revision in a Secret.
+	Records bool
+	// LastApplied says that it keeps a copy of each object in one of that object's annotations.
+	LastApplied bool
+	// UpgradesCRDs says that an upgrade applies the crds folder. UpgradeCRDsBy is the setting that makes it, if any does.
+	UpgradesCRDs  bool
+	UpgradeCRDsBy string
+}
+
+// Options are the settings of one release that change what its deployer does. The zero value changes nothing.
+type Options struct {
+	Wait            *bool
+	ServerSideApply *bool
+	TakeOwnership   *bool
+	SkipCRDs        bool
+	UpgradeCRDs     bool
+	SkipHooks       bool
+	SkipSchema      bool
+	// Replace sends whole objects in place of patches.
+	Replace bool
+	// NoPrune leaves in the cluster what the release no longer has.
+	NoPrune bool
+}
+
+func (t Traits) with(o Options) Traits {
+	if o.Wait != nil {
+		t.AlwaysWaits, t.NeverWaits = *o.Wait, !*o.Wait
+	}
+	if o.TakeOwnership != nil {
+		t.TakesOwnership = *o.TakeOwnership
+	}
+	if o.ServerSideApply != nil {
+		t.ServerSideApply = *o.ServerSideApply
+	}
+	t.SkipCRDs, t.SkipSchema = o.SkipCRDs, o.SkipSchema
+	t.UpgradesCRDs = t.UpgradesCRDs || o.UpgradeCRDs
+	t.Applies = t.ServerSideApply || t.Waves
+	t.LastApplied = t.LastApplied && !t.ServerSideApply && !o.Replace
+	return t
 }
 
 // Operation is something that a deployer does with a release.
@@ -56,6 +105,7 @@ var Operations = []Operation{Install, Upgrade, Rollback, Test, Uninstall}
 const (
 	CRDs      = "crds"
 	Resources = "resources"
+	Wave      = "wave"
 	Removed   = "removed" // what the installed revision has and the next one lacks
 )
 
@@ -77,8 +127,12 @@ func Helm(major int) Deployer {
 
 // Of returns the deployer that a scenario names. What kubectl sends has been rendered and sorted by Helm.
 func Of(via scenario.Via, major int) Deployer {
-	if via == scenario.ViaFlux {
+	switch via {
+	case scenario.ViaFlux:
 		return Flux()
+	case scenario.ViaArgoCD:
+		return ArgoCD()
+	default:
+		return Helm(major)
 	}
-	return Helm(major)
 }

@@ -1,10 +1,13 @@
 package deployer
 
+import "github.com/helm-shoal/shoal/harness/internal/model/scenario"
+
 // Flux returns helm-controller, which is Helm 4's SDK with waiting turned on.
 func Flux() Deployer {
 	flux := helm4()
-	flux.traits.Name, flux.traits.AlwaysWaits = "Flux", true
+	flux.traits.Name, flux.traits.Via, flux.traits.AlwaysWaits = "Flux", scenario.ViaFlux, true
 	flux.traits.ForcesConflicts, flux.traits.TakesOwnership = true, true
 	flux.traits.StrictYAML = true // it always labels the objects in a post-renderer, which is kustomize
+	flux.traits.UpgradeCRDsBy = "spec.upgrade.crds of the HelmRelease to CreateReplace"
 	return flux
 }

@@ -16,20 +16,38 @@ import (
 type helm struct {
 	traits Traits
 	sort   func(files map[string]string, uninstall bool) (plan.Sorted, error)
+
+	skipHooks bool
 }
 
 func helm3() helm {
-	return helm{Traits{Name: "Helm 3", Major: 3, PollsJobs: true, Lookup: true}, sort3}
+	return helm{sort: sort3, traits: Traits{Name: "Helm 3", Program: "Helm", Major: 3, PollsJobs: true, Records: true}}
 }
 
 func helm4() helm {
-	return helm{Traits{Name: "Helm 4", Major: 4, WaitsForEveryReplica: true, ServerSideApply: true, Lookup: true}, sort4}
+	return helm{sort: sort4, traits: Traits{
+		Name: "Helm 4", Program: "Helm", Major: 4, WaitsForEveryReplica: true, ServerSideApply: true, Applies: true,
+		Records: true,
+	}}
 }
 
 func (h helm) Traits() Traits { return h.traits }
 
+func (h helm) With(o Options) Deployer {
+	h.traits, h.skipHooks = h.traits.with(o), o.SkipHooks
+	return h
+}
+
+// Spares takes no other spelling than Helm does on an upgrade.
+func (helm) Spares(o *plan.Object) bool { return o.Annotation("helm.sh/resource-policy") == "keep" }
+
 func (h helm) Sort(files map[string]string, uninstall bool) (plan.Sorted, error) {
 	sorted, err := h.sort(files, uninstall)
+	if h.skipHooks {
+		for i := range sorted.Hooks {
+			sorted.Hooks[i].Events = nil
+		}
+	}
 	// Helm's sorter of hooks is not exported.
 	slices.SortStableFunc(sorted.Hooks, func(a, b plan.SortedHook) int {
 		return cmp.Or(cmp.Compare(a.Weight, b.Weight), strings.Compare(a.Name, b.Name))
@@ -48,7 +66,7 @@ func sort3(files map[string]string, uninstall bool) (sorted plan.Sorted, err err
 		sorted.Hooks = append(sorted.Hooks, plan.SortedHook{Hook: hook, Name: h.Name, File: h.Path})
 	}
 	for _, m := range manifests {
-		sorted.Ordinary = append(sorted.Ordinary, m.Name)
+		sorted.Ordinary = append(sorted.Ordinary, plan.SortedFile{File: m.Name})
 	}
 	return sorted, err
 }
@@ -65,7 +83,7 @@ func sort4(files map[string]string, uninstall bool) (sorted plan.Sorted, err err
 		sorted.Hooks = append(sorted.Hooks, plan.SortedHook{Hook: hook, Name: h.Name, File: h.Path})
 	}
 	for _, m := range manifests {
-		sorted.Ordinary = append(sorted.Ordinary, m.Name)
+		sorted.Ordinary = append(sorted.Ordinary, plan.SortedFile{File: m.Name})
 	}
 	return sorted, err
 }

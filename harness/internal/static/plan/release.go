@@ -36,10 +36,14 @@ type Object struct {
 	RepeatedKey string
 	// Batch orders ordinary objects. Those of one batch are sent at the same time.
 	Batch int
+	// Wave is a hook's weight. For an ordinary object it is 0, unless the deployer has waves.
+	Wave int
 
 	// Pod is the spec of the pods that it makes, and Needs what they name. Both are empty if it makes none.
 	Pod   corev1.PodSpec
 	Needs []Need
+	// Makes lists the Secrets that a controller makes from it.
+	Makes []ID
 }
 
 // Hook is what makes an object a hook.
@@ -83,8 +87,11 @@ func (o *Object) Awaited() bool { return o.Kind == "Job" || o.Kind == "Pod" }
 // Place says where the object comes from: its template, or its line in a stream of manifests.
 func (o *Object) Place() string { return cmp.Or(o.Template, fmt.Sprint("line ", o.Line)) }
 
-// KeptOnUpgrade reports whether an upgrade that drops the object leaves it. There Helm takes no other spelling.
-func (o *Object) KeptOnUpgrade() bool { return o.Annotation("helm.sh/resource-policy") == "keep" }
+// HasSyncOption reports whether the object gives Argo CD an option, such as Prune=false.
+func (o *Object) HasSyncOption(option string) bool {
+	options := strings.ReplaceAll(o.Annotation("argocd.argoproj.io/sync-options"), " ", "")
+	return slices.Contains(strings.Split(options, ","), option)
+}
 
 // Kept reports whether an uninstall leaves the object.
 func (o *Object) Kept() bool {
@@ -139,7 +146,7 @@ type Decoder struct {
 
 // Release orders the documents as the sorter does.
 func (d *Decoder) Release(documents []render.Document, sorter Sorter) (*Release, error) {
-	r := &Release{sorter: sorter, Name: d.Name, Namespace: d.Namespace, byID: map[ID][]*Object{}, makers: map[ID][]*Object{}}
+	r := &Release{sorter: sorter, Name: d.Name, Namespace: d.Namespace}
 	count := 0
 	for _, source := range documents {
 		doc, err := d.open(source)
@@ -159,16 +166,25 @@ func (d *Decoder) Release(documents []render.Document, sorter Sorter) (*Release,
 		return nil, err
 	}
 	for _, o := range r.All() {
-		r.byID[o.ID] = append(r.byID[o.ID], o)
 		if err := o.readPod(); err != nil {
 			r.Unchecked = append(r.Unchecked, fmt.Sprintf("a part of the pod of %s, which cannot be read: %v", o, err))
 		}
 		for _, name := range secretsMadeBy(o) {
-			id := ID{Kind: "Secret", Namespace: o.Namespace, Name: name}
+			o.Makes = append(o.Makes, ID{Kind: "Secret", Namespace: o.Namespace, Name: name})
+		}
+	}
+	r.index()
+	return r, nil
+}
+
+func (r *Release) index() {
+	r.byID, r.makers = map[ID][]*Object{}, map[ID][]*Object{}
+	for _, o := range r.All() {
+		r.byID[o.ID] = append(r.byID[o.ID], o)
+		for _, id := range o.Makes {
 			r.makers[id] = append(r.makers[id], o)
 		}
 	}
-	return r, nil
 }
 
 func (d *Decoder) open(source render.Document) (document, error) {

@@ -12,12 +12,20 @@ import (
 type Sorter interface {
 	// Sort takes one document for each name of a file.
 	Sort(files map[string]string, uninstall bool) (Sorted, error)
+	// Spares reports whether an upgrade that drops the object leaves it in the cluster.
+	Spares(*Object) bool
 }
 
 // Sorted names the files in their order.
 type Sorted struct {
 	Hooks    []SortedHook
-	Ordinary []string
+	Ordinary []SortedFile
+}
+
+// SortedFile is the ordinary object in one file.
+type SortedFile struct {
+	File string
+	Wave int
 }
 
 // SortedHook is the hook in one file.
@@ -57,19 +65,19 @@ func (r *Release) order() error {
 	if err != nil {
 		return err
 	}
-	batch, kind := 0, ""
+	last := &Object{}
 	for _, file := range sorted.Ordinary {
-		for _, o := range objects[file] {
-			if o.Kind != kind {
-				batch, kind = batch+1, o.Kind
+		for _, o := range objects[file.File] {
+			if o.Batch, o.Wave = last.Batch, file.Wave; o.Kind != last.Kind || o.Wave != last.Wave {
+				o.Batch++
 			}
-			o.Batch, r.Ordinary = batch, append(r.Ordinary, o)
+			last, r.Ordinary = o, append(r.Ordinary, o)
 		}
 	}
 	for position, hook := range sorted.Hooks {
 		hook.Position = position
 		for _, o := range objects[hook.File] {
-			o.Hook, r.Hooks = &hook.Hook, append(r.Hooks, o)
+			o.Hook, o.Wave, r.Hooks = &hook.Hook, hook.Weight, append(r.Hooks, o)
 		}
 	}
 
@@ -89,7 +97,7 @@ func (r *Release) UninstallOrder() ([]*Object, error) {
 	sorted, objects, err := r.sort(true)
 	var ordinary []*Object
 	for _, file := range sorted.Ordinary {
-		ordinary = append(ordinary, objects[file]...)
+		ordinary = append(ordinary, objects[file.File]...)
 	}
 	return ordinary, err
 }
@@ -100,7 +108,7 @@ func (r *Release) Drops(previous *Release) []*Object {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(previous.Ordinary), func(o *Object) bool {
-		return r.FindOrdinary(o.ID) != nil || o.KeptOnUpgrade()
+		return r.FindOrdinary(o.ID) != nil || r.sorter.Spares(o)
 	})
 }
 

@@ -18,17 +18,14 @@ import (
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
 // engine renders a chart's templates once.
 type engine func(upgrade bool, lookup *offline) (map[string]string, error)
 
 func (p *renderer) openChart(source *Source, given chartfile.Values) (*opened, error) {
-	load := source.Files.Load
-	if source.Path != "" {
-		load = func() (*chart.Chart, error) { return chartfile.Open(source.Path) }
-	}
-	loaded, err := load()
+	loaded, err := source.load()
 	if err != nil {
 		return nil, err
 	}
@@ -38,12 +35,15 @@ func (p *renderer) openChart(source *Source, given chartfile.Values) (*opened, e
 	}
 	files := chartfile.From(loaded)
 	p.result.ValuesDiffer = p.result.ValuesDiffer || majorsDisagree(files, given)
-	if err := p.admit(loaded, values); err != nil {
+	if err := p.admit(loaded, values, source.Lacks); err != nil {
 		return nil, err
 	}
 	var crds []Document
 	for _, crd := range loaded.CRDObjects() {
-		if crds, err = p.files(crds, map[string]string{crd.Filename: string(crd.File.Data)}, true); err != nil {
+		if p.SkipCRDs {
+			break
+		}
+		if crds, err = p.files(crds, map[string]string{crd.Filename: string(crd.File.Data)}, !p.AsTemplate); err != nil {
 			return nil, err
 		}
 	}
@@ -55,19 +55,34 @@ func (p *renderer) openChart(source *Source, given chartfile.Values) (*opened, e
 	if err != nil {
 		return nil, err
 	}
+	var lacks []string
+	if len(source.Lacks) > 0 {
+		lacks = lacking(loaded)
+	}
 	var rendered map[string]string
 	render := func(upgrade bool, cluster []Document) (_ []Document, err error) {
-		if p.NoLookup {
-			cluster = nil
+		if p.AsTemplate {
+			upgrade, cluster = false, nil
 		}
 		rendered, err = run(upgrade, &offline{renderer: p, documents: cluster})
-		if err != nil {
-			return nil, fmt.Errorf("%s\nCorrect the template, or give the values that it needs with --set or -f", ends(err.Error()))
+		if err != nil && len(lacks) > 0 {
+			return nil, fmt.Errorf("it does not render without %s: %s", plain.SeriesOf(lacks), ends(err.Error()))
+		} else if err != nil {
+			return nil, fmt.Errorf("%s\n%s", ends(err.Error()), adviceOn(err.Error(), loaded))
 		}
-		return p.files(slices.Clone(crds), rendered, false)
+		documents, err := p.files(slices.Clone(crds), rendered, false)
+		if err != nil {
+			return nil, err
+		}
+		if source.Beside != nil {
+			beside, err := p.stream(source.Beside)
+			return append(documents, beside...), err
+		}
+		return p.postRender(source, documents)
 	}
 	return &opened{
 		name:           loaded.Name(),
+		lacks:          lacks,
 		varies:         varies(loaded) || variable.MatchString(fmt.Sprint(values)),
 		render:         render,
 		oversizeRecord: func() int { return oversizeRecord(loaded, values, rendered) },
@@ -81,17 +96,31 @@ func majorsDisagree(files chartfile.Chart, given chartfile.Values) bool {
 }
 
 // admit refuses what Helm would, and drops the subcharts that the values turn off.
-func (p *renderer) admit(loaded *chart.Chart, values map[string]any) error {
+func (p *renderer) admit(loaded *chart.Chart, values map[string]any, lacks []string) error {
 	if loaded.Metadata.Type == "library" {
 		return fmt.Errorf("%s is a library chart, which cannot be installed; check a chart that uses it", loaded.Name())
 	}
-	if err := action.CheckDependencies(loaded, loaded.Metadata.Dependencies); err != nil {
+	if err := action.CheckDependencies(loaded, loaded.Metadata.Dependencies); err != nil && len(lacks) == 0 {
 		return fmt.Errorf("a dependency is %w\nRun `helm dependency build` on the chart first", err)
 	}
 	if wanted := loaded.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, p.KubeVersion) {
-		return fmt.Errorf("the chart has kubeVersion %s, which %s does not meet\nName a version that does with --kube-version", wanted, p.KubeVersion)
+		return fmt.Errorf("the chart has kubeVersion %s, which %s does not meet\n"+
+			"Name a version that does with --kube-version", wanted, p.KubeVersion)
 	}
 	return chartutil.ProcessDependenciesWithMerge(loaded, values)
+}
+
+// lacking names the dependencies that an admitted chart still wants and does not have.
+func lacking(c *chart.Chart) (names []string) {
+	for _, wanted := range c.Metadata.Dependencies {
+		if !slices.ContainsFunc(c.Dependencies(), func(sub *chart.Chart) bool { return sub.Name() == wanted.Name }) {
+			names = append(names, wanted.Name)
+		}
+	}
+	for _, sub := range c.Dependencies() {
+		names = append(names, lacking(sub)...)
+	}
+	return names
 }
 
 // variable matches what can make one rendering differ from the next.
@@ -139,7 +168,7 @@ func (p *renderer) engine3(loaded *chart.Chart, given chartfile.Values, apis []s
 		return chartutil.ToRenderValuesWithSchemaValidation(loaded, values, options, capabilities, true)
 	}
 	values, err := top(false)
-	if err == nil {
+	if err == nil && !p.SkipSchema {
 		err = p.validate(loaded, values["Values"].(chartutil.Values))
 	}
 	return func(upgrade bool, lookup *offline) (map[string]string, error) {

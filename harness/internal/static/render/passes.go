@@ -24,36 +24,48 @@ type renderer struct {
 	Request
 	result *Result
 	known  map[string]int // place in result.Contents, by text
-
 }
 
-func renderAll(r Request) (*Result, error) {
+// Here renders in this process, with no limits. It is for a process that has its own.
+func Here(r Request) (*Result, error) {
 	p := &renderer{Request: r, result: &Result{RepeatedKeys: map[int]string{}}, known: map[string]int{}}
 	result := p.result
-	if r.Previous != nil {
-		previous, err := p.open(r.Previous, r.PreviousValues)
-		if err == nil {
-			result.Previous, err = previous.render(false, nil)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("the previous chart: %w", err)
-		}
-	}
 	chart, err := p.open(r.Chart, r.Values)
 	if err != nil {
 		return nil, err
+	}
+	if result.Lacks = chart.lacks; r.Previous != nil {
+		p.renderPrevious()
 	}
 	if result.Install, err = chart.render(false, nil); err != nil {
 		return nil, err
 	}
 	result.Name, result.Upgrade, result.OversizeRecord = chart.name, result.Install, chart.oversizeRecord()
-	if r.Chart.Manifests != nil {
+	if r.Chart.Manifests != nil && !r.AsTemplate {
 		p.unchecked("regenerated-secret: it takes the chart, to render it twice")
 	}
 	if chart.varies {
 		p.renderUpgrade(chart)
 	}
 	return result, nil
+}
+
+// renderPrevious goes on without a previous chart that does not render.
+func (p *renderer) renderPrevious() {
+	var documents []Document
+	previous, err := p.open(p.Previous, p.PreviousValues)
+	if err == nil && !slices.Equal(previous.lacks, p.result.Lacks) { // their objects would seem to come or go
+		err = errors.New("it does not lack the same dependencies")
+	}
+	if err == nil {
+		documents, err = previous.render(false, nil)
+	}
+	if err != nil {
+		p.Previous = nil
+		p.unchecked("the upgrade rules, as the previous chart does not render: " + err.Error())
+		return
+	}
+	p.result.Previous = append([]Document{}, documents...)
 }
 
 func (p *renderer) renderUpgrade(chart *opened) {
@@ -88,6 +100,7 @@ func (p *renderer) unchecked(what string) {
 // opened is a chart or a stream of manifests, ready to render.
 type opened struct {
 	name   string
+	lacks  []string
 	varies bool // an upgrade may render something else than an install
 	render func(upgrade bool, cluster []Document) ([]Document, error)
 	// oversizeRecord measures the last rendering.
@@ -115,7 +128,7 @@ func (p *renderer) stream(manifests []byte) ([]Document, error) {
 	}
 	documents := make([]Document, len(read))
 	for i, d := range read {
-		isCRD := inCRDs.MatchString(d.Source) && !strings.Contains(d.Source, "/templates/")
+		isCRD := !p.AsTemplate && inCRDs.MatchString(d.Source) && !strings.Contains(d.Source, "/templates/")
 		documents[i] = Document{Template: d.Source, Line: d.Line, InCRDs: isCRD, Content: p.keep(string(d.JSON), d.JSON)}
 	}
 	return documents, nil

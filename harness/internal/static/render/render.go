@@ -2,16 +2,14 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"log"
 	"log/slog"
-	"os"
-	"runtime/debug"
-	"runtime/metrics"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
@@ -19,18 +17,8 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
 )
 
-// Limits on rendering one chart.
-const (
-	DefaultTimeLimit = 20 * time.Second
-	memoryLimit      = 1 << 30
-)
-
-// Source is a chart, or manifests that were rendered elsewhere. One field is set.
-type Source struct {
-	Path      string // a folder or an archive
-	Files     chartfile.Chart
-	Manifests []byte
-}
+// DefaultTimeLimit is the limit on rendering one chart.
+const DefaultTimeLimit = 20 * time.Second
 
 // Request is one chart to render.
 type Request struct {
@@ -40,8 +28,17 @@ type Request struct {
 	KubeVersion            string
 	APIVersions            []string
 	Major                  int
-	NoLookup               bool // lookup finds nothing, even on an upgrade
-	TimeLimit              time.Duration
+	Manner
+	TimeLimit time.Duration
+}
+
+// Manner is how a deployer renders, where that is not as `helm install` and `helm upgrade` do.
+type Manner struct {
+	// AsTemplate renders as `helm template --include-crds`: always as an install, with no lookup, and with the crds
+	// folder like any template.
+	AsTemplate bool
+	SkipCRDs   bool
+	SkipSchema bool
 }
 
 // Document is one rendered manifest.
@@ -61,9 +58,11 @@ type Result struct {
 	Upgrade []Document
 	// Again is Upgrade rendered once more, where the two might differ. What differs is random.
 	Again     []Document
-	Previous  []Document
+	Previous  []Document // nil too if the previous chart does not render
 	Unchecked []string
 
+	// Lacks names the dependencies that the values turn on and that could not be had.
+	Lacks []string
 	// RepeatedKeys has, by its place in Contents, a key that a mapping of a chart's document has twice.
 	RepeatedKeys map[int]string
 	// LookedUp lists, as Kind/name, the chart's own objects that its templates have found with lookup.
@@ -74,50 +73,53 @@ type Result struct {
 	ValuesDiffer bool
 }
 
-const exitOutOfMemory = 86
-
 var job = child.Named[Request, *Result]("render")
 
 func init() {
+	prepare := sync.OnceFunc(func() {
+		Silence()
+		child.LimitMemory()
+	})
 	job.Serve(func(r Request) (*Result, error) {
-		log.SetOutput(io.Discard)
-		slog.SetDefault(slog.New(slog.DiscardHandler))
-		debug.SetGCPercent(400) // the process is short-lived
-		debug.SetMemoryLimit(memoryLimit / 2)
-		debug.SetMaxStack(memoryLimit / 4)
-		go watchMemory()
-		return renderAll(r)
+		prepare()
+		return Here(r)
 	})
 }
 
-func watchMemory() {
-	sample := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
-	for range time.Tick(10 * time.Millisecond) {
-		if metrics.Read(sample); sample[0].Value.Uint64() > memoryLimit {
-			os.Exit(exitOutOfMemory)
-		}
-	}
+// Silence drops what Helm's packages log, for the rest of the process.
+func Silence() {
+	log.SetOutput(io.Discard)
+	slog.SetDefault(slog.New(slog.DiscardHandler))
 }
 
+// Pool renders many charts in a few processes. A nil Pool starts a process for each.
+type Pool struct{ children *child.Pool[Request, *Result] }
+
+// NewPool returns one that the caller must close.
+func NewPool() *Pool { return &Pool{job.Pool()} }
+
+// Close ends the processes.
+func (p *Pool) Close() { p.children.Close() }
+
 // Run renders in a child process, since a template that is running cannot be cancelled.
-func Run(ctx context.Context, r Request) (*Result, error) {
+func (p *Pool) Run(ctx context.Context, r Request) (*Result, error) {
 	const advice = "; look for a range, an until or an include that never ends"
-	if r.TimeLimit == 0 {
-		r.TimeLimit = DefaultTimeLimit
-	}
+	r.TimeLimit = cmp.Or(r.TimeLimit, DefaultTimeLimit)
 	limited, cancel := context.WithTimeout(ctx, r.TimeLimit)
 	defer cancel()
-	result, err := job.Run(limited, r)
-	crash, crashed := errors.AsType[*child.Crash](err)
+	run := job.Run
+	if p != nil {
+		run = p.children.Run
+	}
+	result, err := run(limited, r)
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return result, err
 	case limited.Err() != nil:
 		return nil, exit.Inputf("rendering passed the limit of %s%s, or raise --render-timeout", r.TimeLimit, advice)
-	case crashed && (crash.ExitCode == exitOutOfMemory || strings.Contains(crash.Stderr, "out of memory") ||
-		strings.Contains(crash.Stderr, "stack overflow")):
+	case child.OutOfMemory(err):
 		return nil, exit.Inputf("rendering passed the limit of 1 GiB of memory%s", advice)
-	case crashed:
+	case errors.As(err, new(*child.Crash)):
 		return nil, err
 	}
 	return nil, exit.Input(err)

@@ -21,7 +21,8 @@ var unservedAPI = Rule{
 		"its missing in silence where the CRD comes later.",
 	find: func(p *pass) {
 		crds := definitions(slices.Concat(p.Existing.Objects, p.Install.All()))
-		byType := groupBy(p.Install.All(), func(o *plan.Object) string { return o.Manifest().GroupVersionKind().String() })
+		sent := where(p.Install.All(), func(o *plan.Object) bool { return o.Hook == nil || len(o.Hook.Events) > 0 })
+		byType := groupBy(sent, func(o *plan.Object) string { return o.Manifest().GroupVersionKind().String() })
 		var foreign []*plan.Object
 		for _, alike := range byType {
 			o, gvk := alike[0], alike[0].Manifest().GroupVersionKind()
@@ -38,7 +39,7 @@ var unservedAPI = Rule{
 				foreign = append(foreign, o)
 			}
 		}
-		if len(foreign) > 0 {
+		if len(foreign) > 0 && !p.Shared {
 			hit := p.hit(finding.Note, foreign[0], "The chart has no CRD for %s. Unless the cluster has, the install fails "+
 				"with \"no matches for kind\"; --existing or --api-versions says that it has.", plain.Series(foreign))
 			hit.Others, hit.Refusal = foreign[1:], noMatches(foreign[0])

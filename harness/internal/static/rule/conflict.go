@@ -25,11 +25,10 @@ var fieldConflict = Rule{
 	Remedy: "Leave replicas out of the chart while the autoscaler is on. The upgrade that drops the field may scale " +
 		"the workload to one pod until the autoscaler acts, so do it at a quiet time.",
 	find: func(p *pass) {
-		traits := p.Deployer.Traits()
 		scalers := autoscalers(slices.Concat(p.Existing.Objects, p.Upgrade.Ordinary))
 		for _, o := range p.Upgrade.Ordinary {
-			conflicts := traits.ServerSideApply && !traits.ForcesConflicts
-			if scaler := scalers[o.ID]; scaler != nil && rescales(scaler, o) {
+			conflicts := p.traits.ServerSideApply && !p.traits.ForcesConflicts
+			if scaler := scalers[o.ID]; scaler != nil && rescales(scaler, o) && !p.isUnsynced(o) {
 				hit := p.hit(finding.Warning, o, "%s states its replicas, which %s changes. Once it has, an upgrade undoes the "+
 					"scaling, or under Helm 4 fails with a conflict.", o, scaler)
 				hit.Others = []*plan.Object{scaler}
@@ -40,7 +39,7 @@ var fieldConflict = Rule{
 			} else if conflicts {
 				p.takenFields(o)
 			}
-			if traits.ServerSideApply && o.Kind == "Deployment" && recreates(o) && p.keepsRollingUpdate(o.ID) {
+			if p.traits.ServerSideApply && o.Kind == "Deployment" && recreates(o) && p.keepsRollingUpdate(o.ID) {
 				hit := p.hit(finding.Error, o, "%s changes to Recreate. The API server had filled in its rollingUpdate, which "+
 					"server-side apply leaves there, so the upgrade is refused.", o)
 				hit.Operation, hit.Refusal = deployer.Upgrade, o.Name+"*may not be specified when strategy"

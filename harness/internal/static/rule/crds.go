@@ -36,16 +36,22 @@ var crdWithResource = Rule{
 		"never upgrades it. Where the release is installed, first annotate the live CRD with " +
 		"helm.sh/resource-policy=keep, or that upgrade deletes it and every object of its kind.",
 	find: func(p *pass) {
+		if p.traits.Waves {
+			return
+		}
 		early := definitions(slices.Concat(p.Existing.Objects, p.Install.CRDs))
 		templated := definitions(slices.Concat(p.Install.Ordinary, p.Install.Hooks))
 		for _, o := range slices.Concat(p.Install.Ordinary, p.Install.Hooks) {
 			crd := templated[kindOf(o)]
 			// Helm maps all ordinary objects to their kinds before it sends anything, but each hook only when its turn comes.
-			if crd == nil || early[kindOf(o)] != nil || o.Hook != nil && (!o.Runs("pre-install") || crd.Runs("pre-install") && crd.Hook.Position < o.Hook.Position) {
+			if crd == nil || early[kindOf(o)] != nil {
 				continue
 			}
-			hit := p.hit(finding.Error, o, "%s is defined by %s, a template of the same release. On a cluster without that CRD the install fails with "+
-				"\"no matches for kind\".", o, crd)
+			if o.Hook != nil && (!o.Runs("pre-install") || crd.Runs("pre-install") && crd.Hook.Position < o.Hook.Position) {
+				continue
+			}
+			hit := p.hit(finding.Error, o, "%s is defined by %s, a template of the same release. On a cluster without that "+
+				"CRD the install fails with \"no matches for kind\".", o, crd)
 			hit.Others, hit.Refusal = []*plan.Object{crd}, `no matches for kind "`+o.Kind+`"`
 		}
 	},
@@ -62,10 +68,10 @@ var crdNotUpgraded = Rule{
 	find: func(p *pass) {
 		changed := where(ofKind(p.Upgrade.CRDs, kube.CRD), func(crd *plan.Object) bool {
 			old := p.Previous.FindOrdinary(crd.ID)
-			deleted := old != nil && !old.KeptOnUpgrade() // which is worse, and another rule's
+			deleted := old != nil && !p.Deployer.Spares(old) // which is worse, and another rule's
 			return p.Upgrade.FindOrdinary(crd.ID) == nil && !deleted && p.changeOf(crd) != ""
 		})
-		if len(changed) == 0 {
+		if len(changed) == 0 || p.traits.UpgradesCRDs {
 			return
 		}
 		writers := p.accountsThatMay(p.Upgrade, "customresourcedefinitions")
@@ -77,9 +83,11 @@ var crdNotUpgraded = Rule{
 				plain.Series(appliers), len(changed))
 			return
 		}
-		p.hit(finding.Warning, changed[0], "%s %s, but Helm applies crds/ only on install. The cluster keeps what it has, "+
-			"and refuses or drops what is new.%s", changed[0], p.changeOf(changed[0]), likewise(changed)).
-			Others = p.Previous.Find(changed[0].ID)
+		hit := p.hit(finding.Warning, changed[0], "%s %s, but Helm applies crds/ only on install. The cluster keeps what it has, "+
+			"and refuses or drops what is new.%s", changed[0], p.changeOf(changed[0]), likewise(changed))
+		if hit.Others = p.Previous.Find(changed[0].ID); p.traits.UpgradeCRDsBy != "" {
+			hit.Remedy = "Set " + p.traits.UpgradeCRDsBy + ", at the cost of CRDs that no rollback takes back."
+		}
 	},
 }
 

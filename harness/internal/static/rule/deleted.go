@@ -16,9 +16,15 @@ var losses = map[string]string{
 	"Namespace":             " and everything in it",
 }
 
-const keepLiveObject = "Before the upgrade, run: kubectl annotate KIND NAME helm.sh/resource-policy=keep. Helm reads " +
-	"that on the live object, in lower case only. The cost is an object that Helm no longer removes. If it becomes a " +
-	"hook, give it a delete policy without before-hook-creation and hook-succeeded."
+func (p *pass) keepLiveObject() string {
+	if p.traits.Waves {
+		return "Before the sync, run: kubectl annotate KIND NAME argocd.argoproj.io/sync-options=Prune=false. Pruning " +
+			"takes no heed of helm.sh/resource-policy. The cost is an Application that stays OutOfSync."
+	}
+	return "Before the upgrade, run: kubectl annotate KIND NAME helm.sh/resource-policy=keep. Helm reads that on the " +
+		"live object, in lower case only. The cost is an object that Helm no longer removes. If it becomes a hook, give " +
+		"it a delete policy without before-hook-creation and hook-succeeded."
+}
 
 var deletedOnUpgrade = Rule{
 	Name:          finding.DeletedOnUpgrade,
@@ -37,11 +43,13 @@ var deletedOnUpgrade = Rule{
 			waiting[storageOf(alike[0])] = alike
 		}
 		for _, old := range p.Upgrade.Drops(p.Previous) {
-			if live := p.Existing.Find(old.ID); old.Awaited() || live != nil && live.KeptOnUpgrade() {
+			if live := p.Existing.Find(old.ID); old.Awaited() || live != nil && p.Deployer.Spares(live) {
 				continue
 			}
 			if now := first(p.Upgrade.Find(old.ID)); now != nil && !now.InCRDs {
-				p.becomesHook(old, now)
+				if !p.traits.Waves { // there the hook is tracked as the object was
+					p.becomesHook(old, now)
+				}
 			} else if losses[old.Kind] != "" || now != nil {
 				gone = append(gone, cmp.Or(now, old))
 			} else if len(claimTemplates(old)) > 0 {
@@ -55,9 +63,9 @@ var deletedOnUpgrade = Rule{
 			if o.InCRDs {
 				how = "moves from the templates to crds/"
 			}
-			hit := p.hit(finding.Error, o, "%s %s. The upgrade deletes it%s, and Helm reports success.%s",
-				o, how, losses[o.Kind], likewise(alike))
-			hit.Others, hit.Remedy = alike[1:], keepLiveObject
+			hit := p.hit(finding.Error, o, "%s %s. The upgrade deletes it%s, and %s reports success.%s",
+				o, how, losses[o.Kind], p.traits.Program, likewise(alike))
+			hit.Others, hit.Remedy = alike[1:], p.keepLiveObject()
 		}
 	},
 }
@@ -67,7 +75,7 @@ func (p *pass) becomesHook(old, hook *plan.Object) {
 		"and Helm reports success."
 	switch loss := losses[old.Kind]; {
 	case loss != "":
-		p.hit(finding.Error, hook, dropsOut, old, loss).Remedy = keepLiveObject
+		p.hit(finding.Error, hook, dropsOut, old, loss).Remedy = p.keepLiveObject()
 	case hook.Runs("post-upgrade"):
 		p.hit(finding.Warning, hook, "%s becomes a hook. The upgrade deletes it, and it is missing until the post-upgrade "+
 			"hooks run.", old)
@@ -102,11 +110,11 @@ func (p *pass) dropsStatefulSet(old, successor *plan.Object) {
 	switch {
 	case successor != nil:
 		hit := p.hit(finding.Error, successor, "%s takes the place of %s. Claims are named after their StatefulSet, so "+
-			"it comes up with empty volumes, and Helm reports success.", successor, old)
+			"it comes up with empty volumes, and %s reports success.", successor, old, p.traits.Program)
 		hit.Others, hit.Remedy = []*plan.Object{old}, remedy
 	case deletesClaims:
 		p.hit(finding.Error, old, "%s is no longer in the chart. The upgrade deletes it and, by its retention policy, its "+
-			"claims, and Helm reports success.", old).Remedy = keepLiveObject
+			"claims, and %s reports success.", old, p.traits.Program).Remedy = p.keepLiveObject()
 	}
 }
 

@@ -35,7 +35,7 @@ var invalidField = Rule{
 				p.refuse(o, "", "%s is refused: %v.", o, err).Refusal = o.Kind // not every such error has its name
 			} else if wrong := contradiction(o); wrong != "" {
 				p.refuse(o, "is invalid", "%s is refused: %s.", o, wrong)
-			} else if len(unknown) > 0 && p.Deployer.Traits().ServerSideApply {
+			} else if len(unknown) > 0 && p.traits.ServerSideApply {
 				hit := p.refuse(o, "not declared in schema", "%s has %s, which its kind does not. Server-side apply refuses "+
 					"what Helm 3 drops.", o, plain.SeriesOf(unknown))
 				hit.Remedy = "Look for a misspelling or a wrong indent. To put the field where it belongs turns it on for " +

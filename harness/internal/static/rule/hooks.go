@@ -18,6 +18,9 @@ var hookNeedsResource = Rule{
 		"before-hook-creation,hook-succeeded. " +
 		"The cost is a second copy that the release does not manage. Do not make the original a hook: an upgrade would " +
 		"delete it.",
+	WithWaves: "Argo CD runs pre-install and pre-upgrade hooks alike before every sync, the first too. Make the hook " +
+		"argocd.argoproj.io/hook: Sync, in a wave after what it needs and before what needs it. If it is only for Helm's " +
+		"upgrades, render it under .Release.IsUpgrade, at the cost of its never running under Argo CD.",
 	find: func(p *pass) {
 		reported := map[plan.ID]bool{}
 		for _, event := range []string{"pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-delete",
@@ -55,8 +58,11 @@ func (p *pass) checkHook(release *plan.Release, hook *plan.Object, event string)
 	severity, consequence := finding.Error, "Its pod cannot start, and the operation fails at its timeout."
 	if !hook.Awaited() {
 		severity, consequence = finding.Warning, "Its pods cannot start, and any hook that waits for them hangs."
+	} else if p.traits.Waves {
+		consequence = "Its pod cannot start, and the sync never ends."
 	}
-	hit := p.hit(severity, hook, "The %s hook %s needs %s, which Helm %s at that point. %s", event, hook, plain.Series(missing), when, consequence)
+	hit := p.hit(severity, hook, "The %s hook %s needs %s, which %s %s at that point. %s",
+		p.called(event), hook, plain.Series(missing), p.traits.Program, when, consequence)
 	hit.Others, hit.Need, hit.Event = missing, first, event
 	if !slices.ContainsFunc(missing, func(o *plan.Object) bool { return !o.Runs(event) }) {
 		hit.Remedy = lighterThan(hook, missing)
@@ -66,8 +72,10 @@ func (p *pass) checkHook(release *plan.Release, hook *plan.Object, event string)
 
 // checkHookSetting finds what a hook lacks beyond the objects that its pod names.
 func (p *pass) checkHookSetting(release *plan.Release, hook *plan.Object, event string) bool {
-	if namespace := release.FindOrdinary(plan.ID{Kind: "Namespace", Name: hook.Namespace}); event == "pre-install" && namespace != nil && hook.Namespace != release.Namespace {
-		hit := p.hit(finding.Error, hook, "The %s hook %s is in %s, which Helm has not created yet at that point. The first install fails.", event, hook, namespace)
+	namespace := release.FindOrdinary(plan.ID{Kind: "Namespace", Name: hook.Namespace})
+	if event == "pre-install" && namespace != nil && hook.Namespace != release.Namespace && !p.traits.Waves {
+		hit := p.hit(finding.Error, hook, "The %s hook %s is in %s, which Helm has not created yet at that point. The "+
+			"first install fails.", event, hook, namespace)
 		hit.Others, hit.Event, hit.Refusal = []*plan.Object{namespace}, event, hook.Namespace+"*not found"
 		return true
 	}
@@ -82,7 +90,7 @@ func (p *pass) checkHookSetting(release *plan.Release, hook *plan.Object, event 
 		if _, had := content(old)[need.Key]; !had && content(now)[need.Key] != "" {
 			hit := p.hit(finding.Error, hook,
 				"The %s hook %s needs the key %s of %s, which is new in this revision and so not there yet. Its pod cannot "+
-					"start, and the upgrade fails at its timeout.", event, hook, need.Key, now)
+					"start, and the upgrade fails at its timeout.", p.called(event), hook, need.Key, now)
 			hit.Others, hit.Event, hit.Need = []*plan.Object{now}, event, need
 			return true
 		}
@@ -112,11 +120,11 @@ func (p *pass) precedes(supplier, hook *plan.Object, event string) bool {
 	case supplier.Hook == nil:
 		return event == "post-install" || event == "post-upgrade" || event == "pre-delete" ||
 			event == "post-delete" && supplier.Kept()
-	case supplier.Runs(event) && supplier.Hook.Position < hook.Hook.Position:
+	case supplier.Runs(event) && (supplier.Hook.Position < hook.Hook.Position || p.traits.Waves && supplier.Wave == hook.Wave):
 		return true
 	}
 	return strings.HasPrefix(event, "post-") && supplier.Runs("pre-"+strings.TrimPrefix(event, "post-")) &&
-		supplier.Lingers()
+		(supplier.Lingers() || p.traits.Waves)
 }
 
 // survives reports whether an earlier operation left the object in the cluster.
@@ -140,14 +148,14 @@ func (p *pass) survives(id plan.ID, event string) bool {
 func (p *pass) checkHookOrder(release *plan.Release, hook *plan.Object, event string) bool {
 	for _, need := range hook.Required() {
 		suppliers := release.Suppliers(need.ID)
-		if p.Chart == "" || len(suppliers) != 1 || p.survives(need.ID, event) {
+		if p.Chart == "" || p.Shared || p.traits.Waves || len(suppliers) != 1 || p.survives(need.ID, event) {
 			continue
 		}
 		supplier := suppliers[0]
 		if !supplier.Runs(event) || supplier.Hook.Weight != hook.Hook.Weight {
 			continue
 		}
-		for _, name := range []string{"a", "zz"} {
+		for _, name := range []string{"app", "prod", "web", "a", "zz"} {
 			rename := strings.NewReplacer(release.Name, name).Replace
 			if rename(supplier.Name) > rename(hook.Name) {
 				hit := p.hit(finding.Warning, hook, "The %s hook %s needs %s, which has the same weight and comes first only "+

@@ -101,8 +101,10 @@ var immutableField = Rule{
 			p.Wanted = append(p.Wanted, "immutable-field, against another version"+wantsPrevious)
 		}
 		for _, o := range p.Upgrade.Ordinary {
-			old := cmp.Or(p.Previous, p.Install).FindOrdinary(o.ID) // a chart can differ from itself, by its revision or by chance
-			if o.Custom() || p.Upgrade.FindOrdinary(o.ID) != o {
+			// A chart can differ from itself, by its revision or by chance.
+			old := cmp.Or(p.Previous, p.Install).FindOrdinary(o.ID)
+			recreated := p.traits.Waves && o.HasSyncOption("Force=true")
+			if o.Custom() || recreated || p.Upgrade.FindOrdinary(o.ID) != o {
 				continue
 			}
 			fields, refusal := frozenChanges(old, o)
@@ -125,6 +127,9 @@ var immutableField = Rule{
 			hit := p.hit(severity, o, "The upgrade changes %s of %s, which cannot be changed. The API server refuses it and "+
 				"the upgrade fails%s.", plain.SeriesOf(fields), o, unless)
 			hit.Refusal, hit.Remedy = refusal, cmp.Or(thaws[o.Kind], hit.Remedy)
+			if o.Kind == "Job" && p.traits.Waves {
+				hit.Remedy = "Make the Job argocd.argoproj.io/hook: Sync, at the cost of running it on every sync."
+			}
 			if o.Kind == "Secret" && old.Fields["immutable"] == true {
 				hit.Remedy = nameByContent
 			}
@@ -135,7 +140,8 @@ var immutableField = Rule{
 func (p *pass) recreatesStatefulSets() bool {
 	return slices.ContainsFunc(p.Upgrade.Hooks, func(o *plan.Object) bool {
 		words := arguments(o)
-		return o.Runs("pre-upgrade") && slices.Contains(words, "delete") && (slices.Contains(words, "statefulset") || slices.Contains(words, "sts"))
+		return o.Runs("pre-upgrade") && slices.Contains(words, "delete") &&
+			(slices.Contains(words, "statefulset") || slices.Contains(words, "sts"))
 	})
 }
 

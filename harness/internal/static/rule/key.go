@@ -25,12 +25,11 @@ var duplicateKey = Rule{
 	Summary:  "A key of a mapping or of a list is there twice or not at all, which only some deployers accept",
 	Remedy:   "Print each key once. Where values may override a default, merge the two first, and print the result.",
 	find: func(p *pass) {
-		traits := p.Deployer.Traits()
 		repeating := where(p.Install.All(), func(o *plan.Object) bool { return o.RepeatedKey != "" })
 		// One helper template repeats the key in every object alike.
 		for _, alike := range groupBy(repeating, func(o *plan.Object) string { return o.RepeatedKey }) {
 			o, severity := alike[0], finding.Note
-			if traits.StrictYAML {
+			if p.traits.StrictYAML {
 				severity = finding.Error
 			}
 			p.hit(severity, o, "%s has the key %s twice in one mapping. Helm keeps the last, and a post-renderer such as "+
@@ -41,9 +40,9 @@ var duplicateKey = Rule{
 			if contradiction(o) != "" {
 				continue // every deployer is refused that, and invalid-field says so
 			}
-			if traits.ServerSideApply {
+			if p.traits.ServerSideApply {
 				p.repeatedItems(o)
-			} else if o.Ordinary() {
+			} else if o.Ordinary() && !p.traits.Applies {
 				p.namelessItems(o)
 			}
 		}

@@ -17,7 +17,8 @@ var leftoverHook = Rule{
 	find: func(p *pass) {
 		for _, hook := range p.Install.Hooks {
 			policies := hook.DeletePolicies()
-			if slices.Contains(policies, "before-hook-creation") || hook.Kind == kube.CRD || p.isShortLived(hook) {
+			if slices.Contains(policies, "before-hook-creation") || hook.Kind == kube.CRD || p.isShortLived(hook) ||
+				len(hook.Hook.Events) == 0 {
 				continue
 			}
 			severity := finding.Warning
@@ -26,7 +27,7 @@ var leftoverHook = Rule{
 			}
 			switch {
 			case hook.Lingers() && hook.Runs("pre-upgrade", "post-upgrade") &&
-				(hook.Awaited() || !p.Deployer.Traits().ServerSideApply):
+				(hook.Awaited() || !p.traits.Applies):
 				hit := p.hit(severity, hook, "The hook %s is not deleted when it succeeds, nor before it runs again. The next "+
 					"upgrade fails with \"already exists\", or under Helm 4 does not run it again.", hook)
 				hit.Refusal = "already exists"
@@ -63,7 +64,9 @@ var stuckFinalizer = Rule{
 		custom := where(p.Install.Ordinary, func(o *plan.Object) bool { return crds[kindOf(o)] != nil && !o.Kept() })
 		for _, alike := range groupBy(custom, func(o *plan.Object) string { return kindOf(o).String() }) {
 			writers := p.accountsThatMay(p.Install, kube.Text(crds[kindOf(alike[0])].Fields, "spec", "names", "plural"))
-			operators := where(p.Install.Ordinary, func(o *plan.Object) bool { return longLived(o) && writers[o.Account()] })
+			operators := where(p.Install.Ordinary, func(o *plan.Object) bool {
+				return longLived(o) && writers[o.Account()] && o.Wave >= alike[0].Wave // waves are deleted from the last
+			})
 			if len(operators) > 0 {
 				hit := p.hit(finding.Note, alike[0], "An uninstall deletes %s before %s. If that operator has put a finalizer "+
 					"on it, nothing is left to lift it, and it never goes.%s", operators[0], alike[0], likewise(alike))

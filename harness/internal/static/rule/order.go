@@ -14,21 +14,21 @@ var lateDependency = Rule{
 	Scenario: "mount-race",
 	Summary:  "A pod needs an object that Helm sends after it",
 	Remedy: "Install that object in an earlier release, at the cost of a second release; or accept the race, which " +
-		"heals. " +
-		"As a pre-install hook it would not be updated or uninstalled, and the upgrade that makes it one deletes it.",
+		"heals. As a pre-install hook it would not be updated or uninstalled, and the upgrade that makes it one deletes it.",
+	WithWaves: "Give that object a lower argocd.argoproj.io/sync-wave, at the cost of a short pause in each sync.",
 	find: func(p *pass) {
 		for _, o := range p.Install.Ordinary {
 			late, first := blockers(o, func(need plan.Need) *plan.Object {
 				other := p.Install.FindOrdinary(need.ID)
-				if other == nil || other.Batch <= o.Batch ||
+				if other == nil || other.Batch <= o.Batch || stallsItsWave(o) && other.Wave > o.Wave ||
 					slices.ContainsFunc(p.Install.Find(need.ID), lingersFromPreInstall) {
 					return nil
 				}
 				return other
 			})
 			if len(late) > 0 {
-				hit := p.hit(finding.Warning, o, "Helm sends %s before %s, which its pods need. "+
-					"A pod that starts in between fails until it is tried again.", o, plain.Series(late))
+				hit := p.hit(finding.Warning, o, "%s sends %s before %s, which its pods need. "+
+					"A pod that starts in between fails until it is tried again.", p.traits.Program, o, plain.Series(late))
 				hit.Others, hit.Need = late, first
 			}
 		}
@@ -44,6 +44,8 @@ var jobNotAwaited = Rule{
 	Remedy: "If they depend on the Job, give them an init container that waits for its result, at the cost of that " +
 		"check at every start. " +
 		"As a pre-install hook the Job could not use the release's Secrets, and would be left behind.",
+	WithWaves: "If they depend on the Job, give them a higher argocd.argoproj.io/sync-wave than the Job and all that it " +
+		"needs. The cost is that a Job which fails stops the sync.",
 	find: func(p *pass) {
 		eager := where(ofKind(p.Install.Ordinary, "Deployment", "StatefulSet", "DaemonSet"), func(o *plan.Object) bool {
 			return len(o.Pod.InitContainers) == 0
@@ -54,12 +56,16 @@ var jobNotAwaited = Rule{
 			byChart[chartOf(o)] = append(byChart[chartOf(o)], o)
 		}
 		for _, job := range ofKind(p.Install.Ordinary, "Job") {
-			eager := byChart[chartOf(job)]
+			eager := where(byChart[chartOf(job)], func(o *plan.Object) bool { return o.Wave == job.Wave })
 			if len(eager) == 0 {
 				continue
 			}
-			p.hit(finding.Note, job, "Helm sends %s before %s, and does not wait in between, even with --wait --wait-for-jobs. "+
-				"Whatever needs the Job's work starts without it.", plain.Series(eager), job).Others = eager
+			even := ", even with --wait --wait-for-jobs"
+			if p.traits.Waves {
+				even = ", as they are of one wave"
+			}
+			p.hit(finding.Note, job, "%s sends %s before %s, and does not wait in between%s. Whatever needs the Job's work "+
+				"starts without it.", p.traits.Program, plain.Series(eager), job, even).Others = eager
 		}
 	},
 }

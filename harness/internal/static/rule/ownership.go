@@ -34,12 +34,13 @@ var ownershipConflict = Rule{
 }
 
 func findUnownedObjects(p *pass) {
-	if hook := first(p.Install.Find(plan.ID{Kind: "Namespace", Name: p.Install.Namespace})); hook != nil && hook.Runs("pre-install") {
+	hook := first(p.Install.Find(plan.ID{Kind: "Namespace", Name: p.Install.Namespace}))
+	if hook != nil && hook.Runs("pre-install") && p.traits.Records {
 		hit := p.hit(finding.Error, hook, "The hook %s is the release's own namespace, which must exist first to hold its "+
 			"record. Helm deletes it with all that is in it, or fails to create it.", hook)
 		hit.Remedy = ownNamespaceRemedy
 	}
-	if p.Deployer.Traits().TakesOwnership {
+	if p.traits.TakesOwnership {
 		return
 	}
 	var leftBehind, unowned []*plan.Object
@@ -101,7 +102,7 @@ var fixedName = Rule{
 		"upgrade then replaces the object, so whatever names it must change too.",
 	find: func(p *pass) {
 		// A chart that defines kinds of its own is there once in any case.
-		if p.Chart == "" || len(definitions(p.Install.All())) > 0 {
+		if p.Chart == "" || p.Shared || len(definitions(p.Install.All())) > 0 {
 			return
 		}
 		// The names of the other kinds are what users ask for, or they hold data.
@@ -125,7 +126,7 @@ var duplicateObject = Rule{
 	find: func(p *pass) {
 		seen := map[plan.ID][]*plan.Object{}
 		for _, hook := range where(p.Install.Hooks, lingersFromPreInstall) {
-			if o := p.Install.FindOrdinary(hook.ID); o != nil && !p.Deployer.Traits().ServerSideApply {
+			if o := p.Install.FindOrdinary(hook.ID); o != nil && !p.traits.Applies {
 				p.refuse(o, "already exists", "%s is also a pre-install hook, at %s, which is still there when Helm creates "+
 					"it. The install fails with \"already exists\".", o, hook.Place())
 			}
@@ -136,7 +137,7 @@ var duplicateObject = Rule{
 				continue
 			}
 			twin := seen[o.ID][0]
-			if !p.Deployer.Traits().ServerSideApply {
+			if !p.traits.Applies {
 				p.refuse(o, "already exists", "%s is rendered twice, first at %s. The install fails with \"already exists\".",
 					o, twin.Place())
 			} else if !reflect.DeepEqual(twin.Fields, o.Fields) {

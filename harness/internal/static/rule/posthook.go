@@ -16,11 +16,19 @@ var postHookDeadlock = Rule{
 	Summary:  "Pods wait for something that only a post-install hook provides",
 	Remedy: "Make the hook an ordinary object; a Job then needs a new name in each revision. Or make it a pre-install " +
 		"hook, which cannot use the release's other objects, and which is neither updated nor removed with the release.",
+	WithWaves: "Make the hook argocd.argoproj.io/hook: Sync, in a wave after what it needs and no later than the " +
+		"workload that waits for it.",
 	find: findPostHookDeadlocks,
 }
 
-const deadlock = "With --wait, as under Flux, Helm runs that hook only once the pods are ready, so the install hangs " +
-	"until its timeout."
+// deadlock says what comes of it.
+func (p *pass) deadlock() string {
+	if p.traits.Waves {
+		return p.traits.Program + " runs that hook only once the pods are healthy, so the first sync never ends."
+	}
+	return "With --wait, as under Flux, Helm runs that hook only once the pods are ready, so the install hangs until its " +
+		"timeout."
+}
 
 // lateWork is what the post-install Jobs of a release seem to do.
 type lateWork struct {
@@ -78,6 +86,9 @@ type waiter struct {
 }
 
 func findPostHookDeadlocks(p *pass) {
+	if p.traits.NeverWaits {
+		return
+	}
 	work := p.lateWork()
 	var waiters []waiter
 	for _, o := range ofKind(p.Install.Ordinary, "Deployment", "StatefulSet", "DaemonSet", "Pod") {
@@ -87,7 +98,12 @@ func findPostHookDeadlocks(p *pass) {
 	}
 	for _, alike := range groupBy(waiters, func(w waiter) string { return w.hooks[0].String() }) {
 		w := alike[0]
-		hit := p.hit(finding.Warning, w.Object, "%s the post-install hook %s. %s%s", w.how, w.hooks[0], deadlock, likewise(alike))
+		severity := finding.Warning
+		if p.traits.AlwaysWaits && !w.guessed {
+			severity = finding.Error
+		}
+		hit := p.hit(severity, w.Object, "%s the %s hook %s. %s%s",
+			w.how, p.called("post-install"), w.hooks[0], p.deadlock(), likewise(alike))
 		hit.Others, hit.Need, hit.Guessed = w.hooks, w.need, w.guessed
 		if !w.hooks[0].Awaited() {
 			hit.Remedy = p.adoptionOf(w.hooks)

@@ -20,6 +20,9 @@ var regeneratedSecret = Rule{
 	Summary:  "A Secret gets a new random value on every upgrade",
 	Remedy: "Reuse the stored value with lookup, which finds nothing under `helm template` or Argo CD; or take the name " +
 		"of an existing Secret as a value, which someone then has to create.",
+	WithWaves: "Give the value, or the name of an existing Secret, in the chart's values. Otherwise list the Secret's " +
+		"data under ignoreDifferences, with the sync option RespectIgnoreDifferences=true, at the cost of no change to " +
+		"it ever being synced.",
 	find: func(p *pass) {
 		for _, secret := range ofKind(p.Upgrade.All(), "Secret") {
 			// A hook that is deleted once it has run is meant to be new each time.
@@ -33,13 +36,18 @@ var regeneratedSecret = Rule{
 
 func (p *pass) checkRandom(secret *plan.Object) {
 	keys := p.randomKeys(secret)
-	if len(keys) == 0 {
+	if len(keys) == 0 || secret.Hook == nil && p.isUnsynced(secret) {
 		return
 	}
 	severity, harm := finding.Warning, "Whatever stored or trusted the old value stops working, often at a later restart."
 	// Whoever makes a password a hook seldom wants a new one, so there a restart excuses only a certificate.
 	if p.rollsWith(secret) && (secret.Hook == nil || isCertificate(secret)) {
 		severity, harm = finding.Note, "Its pods restart with it, which is enough unless something else kept the old value."
+	}
+	if p.traits.AsTemplate {
+		p.hit(severity, secret, "%s renders with no cluster, so no lookup can keep the value of %s in %s, and every new "+
+			"rendering draws another. %s", p.traits.Program, plain.SeriesOf(keys), secret, harm)
+		return
 	}
 	hit := p.hit(severity, secret, "Every upgrade gives %s a new value for %s, and no lookup keeps the old one. %s",
 		secret, plain.SeriesOf(keys), harm)

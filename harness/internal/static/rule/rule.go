@@ -2,6 +2,7 @@
 package rule
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -20,6 +21,7 @@ type Input struct {
 	Install, Upgrade *plan.Release
 	Again            *plan.Release // Upgrade once more; nil if it cannot differ
 	Previous         *plan.Release // nil without --from
+	New              bool          // it has no previous revision that the user could give
 	OversizeRecord   int           // as in render.Result
 	LookedUp         []string      // likewise
 
@@ -29,6 +31,11 @@ type Input struct {
 	Cluster     *capacity.Cluster // nil if its capacity is unknown
 	Nodes       int               // that can take the pods; 0 if unknown
 	Existing    plan.Existing
+	// Shared says that the other releases of the cluster are known, and that Across judges what depends on them.
+	Shared bool
+	// Unsynced lists the objects of which the deployer leaves the data or the replicas alone. An empty name or namespace
+	// stands for any.
+	Unsynced []plan.ID
 }
 
 // Hit is one place where a rule applies.
@@ -55,9 +62,13 @@ type Rule struct {
 	Scenario string
 	Summary  string
 	Remedy   string // with its cost
+	// WithWaves is the remedy under a deployer that has them, if that is another.
+	WithWaves string
 
 	NeedsPrevious, NeedsCluster bool
-	find                        func(*pass)
+	// A rule has one of these: it goes over one release, or over those of a cluster.
+	find   func(*pass)
+	across func(*survey)
 }
 
 // All lists the rules.
@@ -66,7 +77,8 @@ var All = []*Rule{
 	&crdWithResource, &crdNotUpgraded, &immutableField, &deletedOnUpgrade, &regeneratedSecret, &staleConfig,
 	&webhookNotReady, &misleadingWait, &jobNotAwaited, &insufficientCapacity, &rolloutCannotSurge,
 	&blockedRollout, &fieldConflict, &ownershipConflict, &fixedName, &duplicateObject, &tooLarge, &invalidName,
-	&invalidField, &duplicateKey, &unservedAPI, &leftoverHook, &quotaNeedsResources, &stuckFinalizer,
+	&invalidField, &duplicateKey, &unservedAPI, &leftoverHook, &quotaNeedsResources, &stuckFinalizer, &waveDeadlock,
+	&unorderedRelease, &brokenDependency, &sharedObject, &movedObject,
 }
 
 // Result is what the rules made of one input.
@@ -80,7 +92,8 @@ type Result struct {
 type pass struct {
 	Input
 	Result
-	rule *Rule
+	traits deployer.Traits
+	rule   *Rule
 
 	// These are worked out when a rule first asks.
 	usedOutsideHooks func() map[plan.ID]bool
@@ -92,13 +105,14 @@ const wantsPrevious = ": give the previous chart with --from"
 // Run applies every rule that the input has enough for.
 func Run(in Input) Result {
 	in.Cluster = withOwnQuotas(in.Cluster, in.Install)
-	p := &pass{Input: in, Result: Result{Unchecked: slices.Clone(in.Install.Unchecked)}}
+	p := &pass{Input: in, traits: in.Deployer.Traits(), Result: Result{Unchecked: slices.Clone(in.Install.Unchecked)}}
 	p.usedOutsideHooks = sync.OnceValue(func() map[plan.ID]bool { return requiredByOrdinary(in.Upgrade) })
 	p.surgeObstacles = sync.OnceValue(p.findSurgeObstacles)
 
 	var lackPrevious, lackCluster []finding.Rule
 	for _, p.rule = range All {
 		switch {
+		case p.rule.find == nil:
 		case p.rule.NeedsPrevious && in.Previous == nil:
 			lackPrevious = append(lackPrevious, p.rule.Name)
 		case p.rule.NeedsCluster && in.Cluster == nil:
@@ -107,7 +121,7 @@ func Run(in Input) Result {
 			p.rule.find(p)
 		}
 	}
-	if len(lackPrevious) > 0 {
+	if len(lackPrevious) > 0 && !in.New {
 		p.Wanted = append(p.Wanted, plain.List(lackPrevious)+wantsPrevious)
 	}
 	if len(lackCluster) > 0 {
@@ -119,8 +133,26 @@ func Run(in Input) Result {
 // hit records a finding, and returns it for more detail. The pointer is good until the next call.
 func (p *pass) hit(severity finding.Severity, o *plan.Object, format string, args ...any) *Hit {
 	message := fmt.Sprintf(format, args...)
-	p.Hits = append(p.Hits, Hit{Rule: p.rule, Severity: severity, Object: o, Message: message, Remedy: p.rule.Remedy})
+	hit := Hit{Rule: p.rule, Severity: severity, Object: o, Message: message, Remedy: p.rule.Remedy}
+	if p.traits.Waves {
+		hit.Remedy = cmp.Or(p.rule.WithWaves, hit.Remedy)
+	}
+	p.Hits = append(p.Hits, hit)
 	return &p.Hits[len(p.Hits)-1]
+}
+
+// called gives an event of hooks the name that the deployer has for it.
+func (p *pass) called(event string) string {
+	if p.traits.Waves {
+		return deployer.HookType(event)
+	}
+	return event
+}
+
+func (p *pass) isUnsynced(o *plan.Object) bool {
+	return slices.ContainsFunc(p.Unsynced, func(id plan.ID) bool {
+		return id.Kind == o.Kind && cmp.Or(id.Name, o.Name) == o.Name && cmp.Or(id.Namespace, o.Namespace) == o.Namespace
+	})
 }
 
 // skip records something that could not be judged.

@@ -27,7 +27,7 @@ var tooLarge = Rule{
 	Remedy: "Spread the data over several objects, which a projected volume joins again; or put it into an image, " +
 		"at the cost of a build for each change.",
 	find: func(p *pass) {
-		if p.OversizeRecord > 0 {
+		if p.OversizeRecord > 0 && p.traits.Records {
 			name := release.SecretPrefix + p.Install.Name + ".v1"
 			record := &plan.Object{ID: plan.ID{Kind: "Secret", Namespace: p.Install.Namespace, Name: name}}
 			hit := p.refuse(record, "Too long", "Helm keeps the chart's files and all its manifests in one Secret. Compressed, "+
@@ -54,6 +54,11 @@ func (p *pass) checkSize(o *plan.Object) {
 			overLimit(annotations, apivalidation.TotalAnnotationSizeLimitB)).Remedy = "Move the long one into a ConfigMap."
 	case o.Size > maxRequestBytes:
 		p.refuse(o, "", "%s is %s.", o, overLimit(o.Size, maxRequestBytes)).Refusal = "too large"
+	case o.Size+annotations > apivalidation.TotalAnnotationSizeLimitB && p.traits.LastApplied &&
+		!o.HasSyncOption("ServerSideApply=true") && !o.HasSyncOption("Replace=true"):
+		p.refuse(o, "Too long", "%s keeps a copy of %s in its annotations, which makes those %s.", p.traits.Program, o,
+			overLimit(o.Size+annotations, apivalidation.TotalAnnotationSizeLimitB)).
+			Remedy = "Set the sync option ServerSideApply=true, on the Application or on the object."
 	case o.Size > maxStoredBytes && (o.Custom() || o.Kind == kube.CRD): // the others are stored in a shorter form
 		p.hit(finding.Warning, o, "%s is %s, unless etcd's has been raised.", o, overLimit(o.Size, maxStoredBytes)).
 			Refusal = "too large"

@@ -27,7 +27,7 @@ var unmanagedDependency = Rule{
 				hooks = append(hooks, u.hook)
 			}
 			hit := p.hit(worst.severity, o, "%s uses %s, which the release does not manage. %s%s",
-				o, plain.Series(hooks), fateOf(worst.hook), likewise(alike))
+				o, plain.Series(hooks), p.fateOf(worst.hook), likewise(alike))
 			hit.Others, hit.Need, hit.Remedy = hooks, used[0].need, p.adoptionOf(hooks)
 		}
 	},
@@ -55,7 +55,8 @@ func (p *pass) hooksUsedBy(o *plan.Object) []usedHook {
 		case !lasts && !need.Optional, losesData(hook):
 			used = append(used, usedHook{hook, need, finding.Error})
 		case onceOnly && hook.Kept(): // its author wants it to outlive the release, and it does
-		case onceOnly && p.isDrawn(hook), // that is a way to draw a password only once
+		case hook.Kept() && (hook.Kind == "Secret" || hook.Kind == "ConfigMap"), // it is missing for a moment at most
+			onceOnly && p.isDrawn(hook),              // that is a way to draw a password only once
 			isCertificate(hook) && p.rollsWith(hook): // and this to have a new certificate each time
 			used = append(used, usedHook{hook, need, finding.Note})
 		default:
@@ -82,10 +83,11 @@ func (p *pass) isRandom(secret *plan.Object) bool {
 	return next != nil && len(p.randomKeys(next)) > 0
 }
 
-func fateOf(hook *plan.Object) string {
+func (p *pass) fateOf(hook *plan.Object) string {
 	switch {
 	case !hook.Lingers():
-		return fmt.Sprintf("Helm deletes %s as soon as the hooks have run, and a pod that starts later cannot have it.", hook)
+		return fmt.Sprintf("%s deletes %s as soon as the hooks have run, and a pod that starts later cannot have it.",
+			p.traits.Program, hook)
 	case losesData(hook) && hook.RecreatedOnUpgrade():
 		return fmt.Sprintf("Each upgrade deletes %s, and its data is lost.", hook)
 	case losesData(hook):
@@ -102,6 +104,10 @@ func (p *pass) adoptionOf(hooks []*plan.Object) string {
 	if slices.ContainsFunc(hooks, losesData) {
 		return "Make the claim an ordinary object of the same name, with helm.sh/resource-policy: keep, and upgrade the " +
 			"releases that are installed once with --take-ownership. The cost is a claim that an uninstall leaves."
+	}
+	if p.traits.Waves {
+		return "Make it an ordinary object, with a lower argocd.argoproj.io/sync-wave than what needs it. A random " +
+			"value must then come from an existing Secret."
 	}
 	for _, hook := range hooks {
 		if trusting := p.trusting(hook); len(trusting) > 0 {

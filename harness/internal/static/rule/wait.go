@@ -21,7 +21,10 @@ var misleadingWait = Rule{
 	Remedy: "Use Helm 4, whose --wait counts every replica, or run kubectl rollout status afterwards. If an old and a " +
 		"new pod may run side by side, set maxUnavailable: 0 and maxSurge: 1, at the cost of room for that pod.",
 	find: func(p *pass) {
-		if !p.Deployer.Traits().WaitsForEveryReplica {
+		if p.traits.NeverWaits || p.traits.Waves {
+			return
+		}
+		if !p.traits.WaitsForEveryReplica {
 			p.unawaitedReplicas()
 		}
 		p.expiringJobs()
@@ -61,7 +64,7 @@ func (p *pass) expiringJobs() {
 	waitsForOthers := slices.ContainsFunc(p.Install.Ordinary, longLived)
 	for _, job := range ofKind(p.Install.Ordinary, "Job") {
 		ttl, expires := kube.Field(job.Fields, "spec", "ttlSecondsAfterFinished").(int64)
-		missed := ttl <= pollInterval && p.Deployer.Traits().PollsJobs
+		missed := ttl <= pollInterval && p.traits.PollsJobs
 		if !expires || ttl >= defaultTimeout || !missed && !waitsForOthers {
 			continue
 		}

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +24,8 @@ var webhookNotReady = Rule{
 	Summary:  "A fail-closed webhook is registered before it serves, and the release's own objects must pass it",
 	Remedy: "Exempt those objects with a label and an objectSelector, at the cost of their going unchecked; " +
 		"or install them in a later release, after a --wait.",
+	WithWaves: "Give those objects a higher argocd.argoproj.io/sync-wave than the webhook and its server. Exempt the " +
+		"server's own pods with an objectSelector.",
 	find: findUnreadyWebhooks,
 }
 
@@ -31,7 +34,7 @@ func findUnreadyWebhooks(p *pass) {
 	if len(configs) == 0 {
 		return
 	}
-	sent := indexSubjects(p.Install)
+	sent := indexSubjects(p.Install, definitions(p.Install.All()))
 	for _, config := range configs {
 		if !config.Ordinary() && !lingersFromPreInstall(config) {
 			continue
@@ -42,15 +45,26 @@ func findUnreadyWebhooks(p *pass) {
 			hit = p.hit(finding.Warning, config, "%s must admit the pods of %s, which serves it. "+
 				"Once it is registered and no such pod runs, none can be created.", config, server)
 			hit.Others = []*plan.Object{server}
-		} else if refused := sent.refused(config, webhooks); len(refused) > 0 {
-			hit = p.hit(finding.Warning, config, "Helm registers %s and at once sends %s, which it must admit. "+
+		} else if refused := where(sent.admitted(webhooks), p.followsAtOnce(config)); len(refused) > 0 {
+			hit = p.hit(finding.Warning, config, "%s registers %s and at once sends %s, which it must admit. "+
 				"Its server is part of the same release and is unlikely to be ready, "+
-				"so the install fails with \"failed calling webhook\".", config, plain.Series(refused))
+				"so the install fails with \"failed calling webhook\".", p.traits.Program, config, plain.Series(refused))
 			hit.Others = refused
 		} else {
 			continue
 		}
 		hit.Refusal, hit.Guessed = "failed calling webhook", true
+	}
+}
+
+// followsAtOnce tells the objects that are sent after the configuration, and before anything has waited for its server.
+func (p *pass) followsAtOnce(config *plan.Object) func(*plan.Object) bool {
+	serversUpFrom := math.MinInt // the wave by whose start all workloads are healthy
+	for _, o := range where(p.Install.Ordinary, longLived) {
+		serversUpFrom = max(serversUpFrom, o.Wave+1)
+	}
+	return func(o *plan.Object) bool {
+		return o.Batch > config.Batch && (!p.traits.Waves || o.Wave < serversUpFrom)
 	}
 }
 
@@ -75,7 +89,8 @@ func (p *pass) closedWebhooks(config *plan.Object) []webhook {
 			p.skip("webhook-not-ready: the matchConditions of %s in %s", kube.Text(w, "name"), config)
 			continue
 		}
-		server, _, _ := unstructured.NestedStringMap(service.Fields, "spec", "selector") // the API server refuses a malformed one
+		// The API server refuses a selector that is malformed.
+		server, _, _ := unstructured.NestedStringMap(service.Fields, "spec", "selector")
 		webhooks = append(webhooks, webhook{
 			rules:      kube.Maps(w, "rules"),
 			objects:    selectorOf(kube.Map(w, "objectSelector")),
@@ -112,9 +127,8 @@ type subjects struct {
 	podsWith   map[[2]string][]subject // by a label and its value
 }
 
-func indexSubjects(release *plan.Release) subjects {
+func indexSubjects(release *plan.Release, crds map[schema.GroupKind]*plan.Object) subjects {
 	index := subjects{byResource: map[schema.GroupResource][]subject{}, podsWith: map[[2]string][]subject{}}
-	crds := definitions(release.All())
 	for position, o := range release.Ordinary {
 		if o.Group == "admissionregistration.k8s.io" {
 			continue // the API server shows these to no webhook
@@ -162,8 +176,8 @@ func (index subjects) blockedServer(webhooks []webhook) *plan.Object {
 	return nil
 }
 
-// refused lists what is sent after the configuration and must pass one of its webhooks.
-func (index subjects) refused(config *plan.Object, webhooks []webhook) []*plan.Object {
+// admitted lists what must pass one of the webhooks, in the order in which it is sent.
+func (index subjects) admitted(webhooks []webhook) []*plan.Object {
 	var found []subject
 	for resource, sent := range index.byResource {
 		watching := slices.DeleteFunc(slices.Clone(webhooks), func(w webhook) bool { return !w.watches(resource) })
@@ -171,7 +185,7 @@ func (index subjects) refused(config *plan.Object, webhooks []webhook) []*plan.O
 			continue
 		}
 		for _, s := range sent {
-			if s.Batch > config.Batch && slices.ContainsFunc(watching, func(w webhook) bool { return w.selects(s) }) {
+			if slices.ContainsFunc(watching, func(w webhook) bool { return w.selects(s) }) {
 				found = append(found, s)
 			}
 		}

@@ -39,3 +39,14 @@ func TestAJobRunsInAProcessOfItsOwn(t *testing.T) {
 	defer cancel()
 	g.Expect(job.Run(ctx, "hang")).Error().To(MatchError(killed))
 }
+
+func TestAPoolKeepsAChildUntilItCrashes(t *testing.T) {
+	g, pool := NewWithT(t), job.Pool()
+	defer pool.Close()
+	first, err := pool.Run(t.Context(), "answer")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(pool.Run(t.Context(), "fail")).Error().To(HaveOccurred())
+	g.Expect(pool.Run(t.Context(), "answer")).To(Equal(first))
+	g.Expect(pool.Run(t.Context(), "crash")).Error().To(HaveOccurred())
+	g.Expect(pool.Run(t.Context(), "answer")).NotTo(BeElementOf(0, first))
+}

@@ -188,6 +188,8 @@ func (p Place) Item(i int) Place {
 	return Place{p.file, nil, p.line}
 }
 
+func (p Place) String() string { return fmt.Sprintf("%s:%d", p.file.name, p.line) }
+
 // Exists reports whether the file has something here, even if that is empty.
 func (p Place) Exists() bool { return p.node != nil }
 

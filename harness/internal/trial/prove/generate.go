@@ -50,7 +50,7 @@ func (p *Prover) scenario(trials []trial) *scenario.Scenario {
 			Name: t.variant, Role: scenario.Naive, Summary: t.finding.Message, Hold: t.hold, Steps: p.withSupplied(t.steps),
 		}
 		variant.Addons, variant.Nodes, variant.Helm = t.addons, t.nodes, t.major
-		if len(t.finding.Helm) == 1 && t.addons == nil {
+		if len(t.finding.Helm) == 1 && t.addons == nil && p.via() == scenario.ViaHelm {
 			variant.Helm = t.finding.Helm[0]
 		}
 		s.Variants = append(s.Variants, variant)
@@ -87,6 +87,9 @@ func (p *Prover) addons() []scenario.Addon {
 		objects = append(objects, in.Previous.All()...)
 	}
 	addons := sets.New[scenario.Addon]()
+	if p.via() == scenario.ViaArgoCD {
+		addons.Insert(scenario.ArgoCD)
+	}
 	for _, o := range objects {
 		if o.Group == plan.ClassGroup ||
 			slices.ContainsFunc(o.Needs, func(n plan.Need) bool { return n.Group == plan.ClassGroup }) {

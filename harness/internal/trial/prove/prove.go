@@ -18,6 +18,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/static/check"
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 	"github.com/helm-shoal/shoal/harness/internal/trial/run"
 )
 
@@ -53,6 +54,18 @@ type trial struct {
 	recipe
 	finding *finding.Finding
 	variant string
+}
+
+// Of is New for the one release of a report.
+func Of(ctx context.Context, checked []check.Checked, report *finding.Report, o Options) (*Prover, error) {
+	switch releases := report.Releases; {
+	case len(releases) > 1:
+		return nil, exit.Inputf("a proof takes one release, and these are %d: %s; pick one with --cluster or -f",
+			len(releases), plain.Series(releases))
+	case len(checked) == 0:
+		return nil, exit.Inputf("there is nothing to try: %s", releases[0].Why)
+	}
+	return New(ctx, checked[0], report.Findings, o)
 }
 
 // New decides how to try each finding of a checked chart. Those that no run can decide become inconclusive at once.
@@ -117,10 +130,7 @@ func files(source *render.Source) (chartfile.Chart, error) {
 	if source.Manifests != nil {
 		return nil, errors.New("a proof takes the chart itself, not rendered manifests")
 	}
-	if source.Files != nil {
-		return source.Files, nil
-	}
-	return chartfile.Read(source.Path)
+	return source.Read()
 }
 
 // twin finds the hit of the other rendering that is hits[i] under another name: it has the same rule, template and

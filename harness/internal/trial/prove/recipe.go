@@ -59,10 +59,13 @@ var recipes = map[finding.Rule]func(*Prover, check.Hit) recipe{
 	finding.LeftoverHook:             (*Prover).leftoverHook,
 	finding.QuotaNeedsResources:      (*Prover).quotaNeedsResources,
 	finding.StuckFinalizer:           (*Prover).stuckFinalizer,
+	finding.WaveDeadlock:             (*Prover).waveDeadlock,
 }
 
 func (p *Prover) recipe(hit check.Hit) recipe {
 	switch {
+	case len(p.request.Chart.PostRenderers) > 0 || p.request.Chart.Beside != nil:
+		return cannot("the release has post-renderers or further sources, which a scenario cannot have")
 	case p.StubImages && hit.Guessed:
 		return cannot("it depends on what a real container does, and the containers are stubs")
 	case p.StubImages && hit.Need.Kind == "RuntimeClass":
@@ -314,4 +317,18 @@ func (p *Prover) staleConfig(hit check.Hit) recipe {
 	revision := pattern{State: "Created", Of: "ControllerRevision/" + o.Name + "-*"}
 	first := step{Require: &scenario.Check{Pattern: revision, Within: shortly}}
 	return recipe{steps: p.afterInstall(slices.Concat([]step{first}, changed, []step{never(revision, 3*certain)})...)}
+}
+
+// waveDeadlock shows that the later wave is never sent.
+func (p *Prover) waveDeadlock(hit check.Hit) recipe {
+	o, later := hit.Object, hit.Others[0]
+	waits := symptom(pattern{Event: "WaitForFirstConsumer", Of: o.String()}, certain)
+	if hit.Need.Name != "" {
+		waits = symptom(stopped(o, hit.Need), certain)
+	}
+	sent := request("*", later)
+	return recipe{
+		steps:   []step{waiting(p.install()), waits, helmFails("deadline exceeded"), never(sent, 0)},
+		against: refutation{sent: o, sees: sent},
+	}
 }

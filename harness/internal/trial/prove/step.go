@@ -50,9 +50,17 @@ func state(status string, o fmt.Stringer) pattern { return pattern{State: status
 func request(verb string, o fmt.Stringer) pattern { return pattern{Request: verb, Of: o.String()} }
 func read(status string, o fmt.Stringer) pattern  { return pattern{Read: status, Of: o.String()} }
 
+// via is Helm for Flux too, which has Helm 4 inside and would hide a finding's cause behind its own waiting.
+func (p *Prover) via() scenario.Via {
+	if traits := p.request.Deployers[0].Traits(); traits.Waves {
+		return traits.Via
+	}
+	return scenario.ViaHelm
+}
+
 // chartless is a rollback or an uninstall.
 func (p *Prover) chartless() *scenario.Operation {
-	op := &scenario.Operation{StubImages: p.StubImages}
+	op := &scenario.Operation{StubImages: p.StubImages, Via: p.via()}
 	if p.StubImages {
 		op.Timeout = 2 * shortly // a stub's hook ends at once, unless it can never start
 	}

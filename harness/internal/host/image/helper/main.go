@@ -19,6 +19,7 @@ var commands = map[string]func(args []string) error{
 	"provider":   provider,
 	"git-serve":  gitServe,
 	"git-commit": gitCommit,
+	"relay":      relay,
 	"webhook":    webhook,
 	"operator":   operator,
 	"azure":      azureServe,

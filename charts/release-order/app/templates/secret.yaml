@@ -1,0 +1,8 @@
+{{- if .Values.ownSecret }}
+apiVersion: v1
+kind: Secret
+metadata:
+  name: database
+stringData:
+  USER: app
+{{- end }}

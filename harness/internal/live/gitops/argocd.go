@@ -1,0 +1,153 @@
+package gitops
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/helm-shoal/shoal/harness/internal/live/proxy"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+)
+
+// ArgoCDNamespace is where Argo CD runs. It knows each case's proxy by a Secret there, of the name of the case's
+// namespace.
+const ArgoCDNamespace = "shoal-argocd"
+
+const (
+	application = "Application"
+	inCluster   = "https://kubernetes.default.svc"
+	refresh     = "argocd.argoproj.io/refresh"
+)
+
+// ArgoCD deploys each release of a repository as an Application in the namespace, which is synced on request only.
+type ArgoCD struct {
+	*Repository
+
+	server string // "" for the cluster's own API server
+}
+
+// Route has Argo CD send its requests to the endpoint, which it takes for a cluster of its own.
+func (a *ArgoCD) Route(ctx context.Context, endpoint proxy.Endpoint) error {
+	a.server = endpoint.URL
+	config := fmt.Sprintf(`{"bearerToken": %q, "tlsClientConfig": {"serverName": %q, "caData": %q}}`,
+		endpoint.Token, proxy.ServerName, base64.StdEncoding.EncodeToString(endpoint.CA))
+	return a.apply(ctx, `
+apiVersion: v1
+kind: Secret
+metadata: {name: %[1]s, namespace: %[2]s, labels: {argocd.argoproj.io/secret-type: cluster}}
+stringData: {name: %[1]s, server: %[3]q, config: %[4]q}
+`, a.Namespace, ArgoCDNamespace, a.server, config)
+}
+
+// Unroute has it go to the API server itself for that release.
+func (a *ArgoCD) Unroute(ctx context.Context, release string) error {
+	return a.merge(ctx, application, release, fmt.Sprintf(`{"spec":{"destination":{"server":%q}}}`, inCluster))
+}
+
+// Push commits the release's chart and values, and returns the commit's name.
+func (a *ArgoCD) Push(ctx context.Context, message string, release Release) (string, error) {
+	if err := a.putChart(release); err != nil {
+		return "", err
+	}
+	return a.Commit(ctx, message)
+}
+
+// Define points the release's Application at the commit.
+func (a *ArgoCD) Define(ctx context.Context, commit string, release Release) error {
+	return a.apply(ctx, `
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: %[1]q, finalizers: [resources-finalizer.argocd.argoproj.io]}
+spec:
+  project: default
+  source: {repoURL: %[2]q, targetRevision: %[3]q, path: %[4]q, helm: {releaseName: %[1]q, valueFiles: [%[5]q]}}
+  destination: {server: %[6]q, namespace: %[7]s}
+`, release.Name, a.URL(), commit, release.chartPath(), "/"+release.valuesPath(), cmp.Or(a.server, inCluster), a.Namespace)
+}
+
+// Sync is `argocd app sync --prune`. It returns when the sync is over. If ctx ends first, the sync goes on.
+func (a *ArgoCD) Sync(ctx context.Context, commit, release string) error {
+	patch := fmt.Sprintf(`{"operation":{"initiatedBy":{"username":"shoal"},"sync":{"revision":%q,"prune":true}}}`, commit)
+	if err := a.merge(ctx, application, release, patch); err != nil {
+		return err
+	}
+	o, err := a.await(ctx, longest, application, release, idle)
+	if err != nil {
+		return err
+	}
+	operation := kube.Map(o.Object, "status", "operationState")
+	if kube.Text(operation, "phase") != "Succeeded" {
+		return Failure(reasons(operation))
+	}
+	return nil
+}
+
+// idle has no reason against an Application with no operation, which the controller removes when it is over.
+func idle(o *kube.Object) error {
+	if o.Object["operation"] != nil {
+		return errors.New(cmp.Or(kube.Text(o.Object, "status", "operationState", "message"), "the sync has not begun"))
+	}
+	return nil
+}
+
+// reasons joins the message of an operation with those of the objects at which it failed.
+func reasons(operation map[string]any) string {
+	all := []string{kube.Text(operation, "message")}
+	for _, object := range kube.Maps(operation, "syncResult", "resources") {
+		message := kube.Text(object, "message")
+		if kube.Text(object, "hookPhase") == "Failed" && !strings.Contains(all[0], message) {
+			all = append(all, fmt.Sprintf("%s/%s: %s", object["kind"], object["name"], message))
+		}
+	}
+	return strings.Join(slices.Compact(all), "; ")
+}
+
+// Terminate is `argocd app terminate-op`. It returns what the sync was waiting for, or "" if none was going on.
+func (a *ArgoCD) Terminate(ctx context.Context, release string) (waitedFor string, err error) {
+	_, err = a.await(ctx, syncLimit, application, release, func(o *kube.Object) error {
+		busy := idle(o)
+		if busy == nil || kube.Text(o.Object, "status", "operationState", "phase") != "Running" {
+			return busy
+		}
+		waitedFor = cmp.Or(waitedFor, busy.Error())
+		return cmp.Or(a.merge(ctx, application, release, `{"status":{"operationState":{"phase":"Terminating"}}}`), busy)
+	})
+	return waitedFor, err
+}
+
+// AwaitHealthy is `argocd app wait --health`. It returns when the release is, or ctx has ended.
+func (a *ArgoCD) AwaitHealthy(ctx context.Context, release string) error {
+	// The health that the Application shows may be from before the sync. The controller takes the annotation off when it
+	// has looked again.
+	if err := a.Refresh(ctx, release); err != nil {
+		return err
+	}
+	_, err := a.await(ctx, longest, application, release, func(o *kube.Object) error {
+		if health := kube.Text(o.Object, "status", "health", "status"); health != "Healthy" || o.GetAnnotations()[refresh] != "" {
+			return fmt.Errorf("%s is %s", kube.Name(o), health)
+		}
+		return nil
+	})
+	return err
+}
+
+// Refresh makes Argo CD compare the cluster with Git now.
+func (a *ArgoCD) Refresh(ctx context.Context, release string) error {
+	return a.merge(ctx, application, release, fmt.Sprintf(`{"metadata":{"annotations":{%q:"normal"}}}`, refresh))
+}
+
+// Delete is `argocd app delete --wait`. It returns when the Application and its objects are gone, or ctx has ended.
+func (a *ArgoCD) Delete(ctx context.Context, release string) error {
+	ref, err := a.Client.RefTo(application, a.Namespace, release)
+	if err == nil {
+		err = a.Client.Delete(ctx, ref)
+	}
+	if err != nil {
+		return err
+	}
+	return a.AwaitGone(ctx, application, release)
+}

@@ -1,0 +1,88 @@
+package check
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+)
+
+const maxBaselineBytes = 32 * plain.MiB
+
+// Baseline lists findings that are known, so that only new ones count.
+type Baseline struct {
+	FormatVersion int     `json:"formatVersion"`
+	Findings      []Known `json:"findings"`
+}
+
+// Known identifies a finding by what it is about, and not by its wording or its line.
+type Known struct {
+	Chart    string           `json:"chart"`
+	Rule     finding.Rule     `json:"rule"`
+	Severity finding.Severity `json:"severity"`
+	Object   string           `json:"object"`
+	Related  []string         `json:"related,omitempty"`
+	// Release is set for one that a repository declares.
+	Release string `json:"release,omitempty"`
+}
+
+// covers takes a finding of the same object. It is false for one that has become more severe or involves a further
+// object.
+func (k Known) covers(f finding.Finding) bool {
+	return k.Chart == f.Chart && cmp.Or(k.Release, f.Release) == f.Release &&
+		k.Rule == f.Rule && k.Severity.Rank() >= f.Severity.Rank() &&
+		!slices.ContainsFunc(f.Related, func(other string) bool { return !slices.Contains(k.Related, other) })
+}
+
+// BaselineOf lists the findings.
+func BaselineOf(findings []finding.Finding) Baseline {
+	b := Baseline{FormatVersion: 1, Findings: []Known{}}
+	for _, f := range findings {
+		known := Known{Chart: f.Chart, Rule: f.Rule, Severity: f.Severity, Object: f.Object, Related: f.Related}
+		if f.Declaration != "" {
+			known.Release = f.Release
+		}
+		b.Findings = append(b.Findings, known)
+	}
+	return b
+}
+
+// byObject is a baseline that is quick to ask.
+type byObject map[string][]Known
+
+func (b Baseline) index() byObject {
+	index := byObject{}
+	for _, k := range b.Findings {
+		index[k.Object] = append(index[k.Object], k)
+	}
+	return index
+}
+
+func (b byObject) covers(f finding.Finding) bool {
+	return slices.ContainsFunc(b[f.Object], func(k Known) bool { return k.covers(f) })
+}
+
+// LoadBaseline reads what --write-baseline wrote.
+func LoadBaseline(path string) (Baseline, error) {
+	var b Baseline
+	data, err := plain.ReadFile(path, maxBaselineBytes)
+	if err != nil {
+		return b, exit.Inputf("%s: %w; --write-baseline creates a baseline", path, err)
+	}
+	err = json.Unmarshal(data, &b)
+	line := 1
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line += bytes.Count(data[:syntax.Offset], []byte("\n"))
+	} else if err == nil && b.FormatVersion != 1 {
+		err = errors.New("it does not have formatVersion 1")
+	}
+	if err != nil {
+		return b, exit.Inputf("%s:%d: not a baseline of --write-baseline: %w", path, line, err)
+	}
+	return b, nil
+}

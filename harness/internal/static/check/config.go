@@ -1,0 +1,108 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+	"github.com/helm-shoal/shoal/harness/internal/sys/yamlfile"
+)
+
+// DefaultConfig is read from the working folder, if it is there.
+const DefaultConfig = ".shoal.yaml"
+
+// otherDefaultConfig is read if that is not there.
+const otherDefaultConfig = ".shoal.yml"
+
+// Config is the configuration file.
+type Config struct {
+	FormatVersion int      `yaml:"formatVersion"`
+	Ignore        []Ignore `yaml:"ignore"`
+	// Severity replaces that of each finding of a rule.
+	Severity map[finding.Rule]finding.Severity `yaml:"severity"`
+
+	Warnings []string `yaml:"-"`
+}
+
+// Ignore suppresses findings. An empty chart, release or object matches any, and * stands for any text.
+type Ignore struct {
+	Rule    finding.Rule `yaml:"rule"`
+	Chart   string       `yaml:"chart"`
+	Release string       `yaml:"release"`
+	Object  string       `yaml:"object"`
+	Reason  string       `yaml:"reason"`
+
+	place string // its file and line
+}
+
+// LoadConfig reads the file, or the default one if path is "".
+func LoadConfig(path string) (Config, error) {
+	if path != "" {
+		return readConfig(path)
+	}
+	present := slices.DeleteFunc([]string{DefaultConfig, otherDefaultConfig}, func(name string) bool {
+		_, err := os.Stat(name)
+		return errors.Is(err, fs.ErrNotExist)
+	})
+	if len(present) == 0 {
+		return Config{}, nil
+	}
+	config, err := readConfig(present[0])
+	if len(present) > 1 {
+		config.Warnings = []string{
+			fmt.Sprintf("%s is not read, as %s stands beside it; keep one of them", present[1], present[0]),
+		}
+	}
+	return config, err
+}
+
+func readConfig(path string) (Config, error) {
+	data, err := plain.ReadFile(path, yamlfile.MaxBytes)
+	if err != nil {
+		return Config{}, exit.Inputf("%s: %w", path, err)
+	}
+	if yamlfile.Blank(data) {
+		return Config{}, nil
+	}
+	config, file := yamlfile.Parse[Config](path, data)
+	if config == nil {
+		return Config{}, file.Err()
+	}
+	if config.FormatVersion != 1 {
+		file.Top().Key("formatVersion").Problemf("the file must say formatVersion: 1")
+	}
+	for i, ignore := range config.Ignore {
+		at := file.Top().Key("ignore").Item(i)
+		config.Ignore[i].place = at.String()
+		checkRule(at.Key("rule"), ignore.Rule)
+		if strings.TrimSpace(ignore.Reason) == "" {
+			at.Key("reason").Problemf("say why, with reason")
+		}
+		if strings.Contains(ignore.Chart, "/") {
+			at.Key("chart").Problemf("chart takes the name in Chart.yaml, not a path")
+		}
+		if err := kube.CheckName(ignore.Object); err != nil && ignore.Object != "" && ignore.Object != "*" {
+			at.Key("object").Problemf("%v", err)
+		}
+	}
+	for name, severity := range config.Severity {
+		at := file.Top().Key("severity").Key(string(name))
+		if checkRule(at, name); !slices.Contains([]finding.Severity{finding.Error, finding.Warning, finding.Note}, severity) {
+			at.Problemf("a severity is error, warning or note, not %q; to turn a rule off, ignore it", severity)
+		}
+	}
+	return *config, file.Err()
+}
+
+func checkRule(at yamlfile.Place, name finding.Rule) {
+	if !slices.Contains(finding.Rules, name) {
+		at.Problemf("unknown rule %q; the rules are %s", name, plain.List(finding.Rules))
+	}
+}

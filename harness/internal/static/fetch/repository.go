@@ -1,0 +1,116 @@
+package fetch
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/getter"
+	"helm.sh/helm/v3/pkg/helmpath"
+	"helm.sh/helm/v3/pkg/repo"
+
+	"github.com/helm-shoal/shoal/harness/internal/static/graph"
+	"github.com/helm-shoal/shoal/harness/internal/sys/store"
+)
+
+// download writes a chart's archive at a path.
+type download func(path string) error
+
+// getters leaves out Helm's plugins, which are programs.
+var getters = getter.Providers{{Schemes: []string{"http", "https"}, New: getter.NewHTTPGetter}}
+
+// account returns what `helm repo add` has stored for a URL or an alias, which may hold credentials. For a URL that it
+// has not seen, that is the URL alone.
+func account(repository string) *repo.Entry {
+	file, err := repo.LoadFile(cmp.Or(os.Getenv("HELM_REPOSITORY_CONFIG"), helmpath.ConfigPath("repositories.yaml")))
+	url := strings.TrimSuffix(repository, "/")
+	for i := 0; err == nil && i < len(file.Repositories); i++ {
+		entry := *file.Repositories[i]
+		if entry.URL = strings.TrimSuffix(entry.URL, "/"); entry.URL == url || url == "@"+entry.Name || url == "alias:"+entry.Name {
+			return &entry
+		}
+	}
+	return &repo.Entry{Name: "index", URL: url}
+}
+
+// index is a repository's, cut down to the versions and addresses of its charts.
+type index = *repo.IndexFile
+
+// parsing lets one index be read at a time, as that of a large repository takes hundreds of MiB.
+var parsing sync.Mutex
+
+func (f *Fetcher) index(source *repo.Entry) (index, error) {
+	if !strings.Contains(source.URL, "://") {
+		return nil, fmt.Errorf("the repository %s is not known; add it with `helm repo add`", source.URL)
+	}
+	repository, err := repo.NewChartRepository(source, getters)
+	if err != nil {
+		return nil, err
+	}
+	if repository.CachePath, err = f.TempDir(); err != nil {
+		return nil, err
+	}
+	parsing.Lock()
+	defer parsing.Unlock()
+	file, err := repository.DownloadIndexFile()
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := repo.LoadIndexFile(file)
+	if err != nil {
+		return nil, err
+	}
+	for _, versions := range loaded.Entries {
+		for i, v := range versions {
+			versions[i] = &repo.ChartVersion{Metadata: &chart.Metadata{Name: v.Name, Version: v.Version}, URLs: v.URLs}
+		}
+	}
+	return loaded, nil
+}
+
+func (f *Fetcher) inRepository(source *repo.Entry, c graph.Chart) (string, download, error) {
+	all, err := f.indexes.get(source.URL, func() (index, error) { return f.index(source) })
+	if err != nil {
+		return "", nil, err
+	}
+	found, err := all.Get(c.Name, c.Version)
+	if err != nil || len(found.URLs) == 0 {
+		return "", nil, fmt.Errorf("%s has no chart %s of version %s", source.URL, c.Name, cmp.Or(c.Version, "*"))
+	}
+	address, err := repo.ResolveReferenceURL(source.URL, found.URLs[0])
+	if reference, isOCI := strings.CutPrefix(address, "oci://"); isOCI {
+		return found.Version, func(path string) error { return f.pull(reference, c.PlainHTTP, path) }, err
+	}
+	return found.Version, func(path string) error { return save(source, address, path) }, err
+}
+
+// save has Helm's getter download an archive. It sends the credentials only to the repository's own host, unless the
+// user has said otherwise.
+func save(source *repo.Entry, address, path string) error {
+	client, err := getter.NewHTTPGetter(
+		getter.WithURL(source.URL), getter.WithTimeout(timeLimit),
+		getter.WithBasicAuth(source.Username, source.Password), getter.WithPassCredentialsAll(source.PassCredentialsAll),
+		getter.WithTLSClientConfig(source.CertFile, source.KeyFile, source.CAFile),
+		getter.WithInsecureSkipVerifyTLS(source.InsecureSkipTLSverify))
+	if err != nil {
+		return err
+	}
+	archive, err := client.Get(address)
+	if err != nil {
+		return err
+	}
+	return keep(path, archive.Bytes())
+}
+
+// keep refuses what is no chart, such as a proxy's login page, which would otherwise stay in the cache.
+func keep(path string, archive []byte) error {
+	if _, err := loader.LoadArchiveFiles(bytes.NewReader(archive)); err != nil {
+		return fmt.Errorf("what was downloaded is no chart: %w", err)
+	}
+	return store.Create(path, archive)
+}

@@ -1,0 +1,188 @@
+// Package graph is the releases of a repository and the order between them, as plain data.
+package graph
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/static/deployer"
+	"github.com/helm-shoal/shoal/harness/internal/static/plan"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+)
+
+// Graph is all that a repository deploys.
+type Graph struct {
+	Releases []*Release
+	// Unresolved is what may hold releases and could not be read, each with its place and its reason.
+	Unresolved []string
+}
+
+// Unknown stands in for a value that the repository does not show, such as an encrypted one.
+const Unknown = "shoal-unknown"
+
+// Release is a chart with its values, or a folder of manifests, as one deployer sends it to one cluster.
+type Release struct {
+	// ID is the object that declares it, such as a HelmRelease. Only the charts of one Application share one.
+	ID      plan.ID
+	Place          // of that declaration
+	Cluster string // releases of different clusters never meet
+	// Annotations are those of the declaration.
+	Annotations map[string]string
+
+	Name, Namespace string // as templates see them
+	Via             scenario.Via
+	Options         deployer.Options
+	Unsynced        []plan.ID // as in rule.Input
+
+	Chart  Chart
+	Layers []Layer
+	Flags  chartfile.Values // on top of the layers
+	// Defaults, if there are any, take the place of the chart's values.yaml.
+	Defaults      []Layer
+	PostRenderers []helmv2.Kustomize
+	SparesHooks   bool
+	// Manifests stand beside the chart, or in its place. A comment before each names its file, as those of
+	// `helm template` do.
+	Manifests []byte
+
+	// Alone marks a chart that nothing in the repository deploys.
+	Alone bool
+	// Bundle marks a Kustomization of Flux. It is no release, but it orders releases and supplies what they need.
+	Bundle bool
+
+	// It starts when Parent has applied it and all of After are ready. It is ready when all of Awaits are too.
+	Parent        plan.ID
+	After, Awaits []plan.ID
+	// Retries says that its user has chosen to have it tried again, in place of an order.
+	Retries bool
+	// Dangling lists what it depends on and the cluster does not have.
+	Dangling []Dangling
+
+	// Why it cannot be checked, or "".
+	Why string
+	// Missing lists the values that could not be had, and Caveats whatever else is not as it would be deployed.
+	Missing, Caveats []string
+}
+
+// Place is a line of a file. Like every path of a graph, File is relative to the top of the repository.
+type Place struct {
+	File string
+	Line int
+}
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, max(1, p.Line)) }
+
+// Dangling is a dependency that is not there.
+type Dangling struct {
+	ID plan.ID
+	// Certain is false where a part of the cluster comes from outside the repository.
+	Certain bool
+}
+
+// Chart says where a chart is. With no Repository and no Git it is the folder or archive at Path.
+type Chart struct {
+	Repository    string // the URL of a chart repository or of a registry
+	Git           string // the URL of another Git repository, in which it is at Path
+	Name, Version string // Version may be a constraint, a digest or a Git ref
+	Path          string
+	PlainHTTP     bool // the registry has no TLS
+}
+
+// OCI returns the chart at a reference such as oci://host/charts/app.
+func OCI(reference, version string) Chart {
+	i := max(0, strings.LastIndex(reference, "/"))
+	return Chart{Repository: reference[:i], Name: strings.TrimPrefix(reference[i:], "/"), Version: version}
+}
+
+// HasChart is false for a release of plain manifests.
+func (r *Release) HasChart() bool { return r.Chart != Chart{} }
+
+// Local reports whether the chart is on disk.
+func (c Chart) Local() bool { return c.Repository == "" && c.Git == "" && c.Path != "" }
+
+// String says where the chart comes from, with no credentials.
+func (c Chart) String() string {
+	switch {
+	case c.Repository != "":
+		return plain.URL(c.Repository)
+	case c.Git != "":
+		return plain.URL(c.Git) + "//" + c.Path
+	}
+	return c.Path
+}
+
+// Failf records why the release cannot be checked. The first reason stands.
+func (r *Release) Failf(format string, args ...any) {
+	if r.Why == "" {
+		r.Why = fmt.Sprintf(format, args...)
+	}
+}
+
+// Missf records values that could not be had.
+func (r *Release) Missf(format string, args ...any) { r.Missing = once(r.Missing, format, args) }
+
+// Warnf records a caveat.
+func (r *Release) Warnf(format string, args ...any) { r.Caveats = once(r.Caveats, format, args) }
+
+func once(list []string, format string, args []any) []string {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(list, text) {
+		return append(list, text)
+	}
+	return list
+}
+
+// Group is releases that were found together, from one starting point in a repository.
+type Group struct {
+	Name     string
+	Releases []*Release
+	// Apart says that it is known to be a cluster of its own.
+	Apart bool
+	// Unresolved is as in Graph.
+	Unresolved []string
+}
+
+// Unresolvedf records something that could not be read.
+func (g *Group) Unresolvedf(place Place, format string, args ...any) {
+	g.Unresolved = once(g.Unresolved, "%s: %s", []any{place, fmt.Sprintf(format, args...)})
+}
+
+// Add takes in the groups. Those that declare the same release must be for different clusters. Nothing says that of
+// the others, and they are taken to share one.
+func (g *Graph) Add(groups []Group) {
+	type key struct {
+		cluster string
+		id      plan.ID
+	}
+	declarers, disputed := map[key]string{}, map[key]bool{}
+	for _, group := range groups {
+		for _, r := range group.Releases {
+			if k := (key{r.Cluster, r.ID}); !group.Apart {
+				declarers[k] = cmp.Or(declarers[k], group.Name)
+				disputed[k] = disputed[k] || declarers[k] != group.Name
+			}
+		}
+	}
+	for _, group := range groups {
+		collides := slices.ContainsFunc(group.Releases, func(r *Release) bool { return disputed[key{r.Cluster, r.ID}] })
+		for _, r := range group.Releases {
+			if group.Apart || collides {
+				r.Cluster = strings.TrimSuffix(group.Name+", "+r.Cluster, ", ")
+			}
+		}
+		g.Releases = append(g.Releases, group.Releases...)
+		for _, what := range group.Unresolved {
+			g.Unresolved = once(g.Unresolved, "%s", []any{what})
+		}
+	}
+}
+
+// Declares reports whether objects of a kind declare releases.
+func Declares(kind string) bool {
+	return slices.Contains([]string{"HelmRelease", "Kustomization", "Application", "ApplicationSet"}, kind)
+}

@@ -1,0 +1,64 @@
+package render
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"helm.sh/helm/v3/pkg/chart"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+)
+
+// Source is a chart, or manifests that were rendered elsewhere. One of the first three fields is set.
+type Source struct {
+	Path      string // a folder or an archive
+	Files     chartfile.Chart
+	Manifests []byte
+
+	// Beside are manifests that are deployed together with the chart.
+	Beside []byte
+	// Dependencies are laid into the chart's folder charts, and Lacks names those that could not be had.
+	Dependencies []*Source
+	Lacks        []string
+	// Defaults, if not nil, take the place of the chart's values.yaml.
+	Defaults []byte
+	// PostRenderers change what the chart renders: hooks too, unless SparesHooks.
+	PostRenderers []helmv2.Kustomize
+	SparesHooks   bool
+}
+
+// Read returns the chart's files, with its dependencies and its defaults in place.
+func (s *Source) Read() (files chartfile.Chart, err error) {
+	if files = slices.Clone(s.Files); s.Path != "" {
+		if files, err = chartfile.Read(s.Path); err != nil {
+			return nil, err
+		}
+	}
+	if s.Defaults != nil {
+		files = slices.DeleteFunc(files, func(f chartfile.File) bool { return f.Name == "values.yaml" })
+		files = append(files, chartfile.File{Name: "values.yaml", Data: s.Defaults})
+	}
+	for i, dependency := range s.Dependencies {
+		more, err := dependency.Read()
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range more { // Helm goes by the name in Chart.yaml, and not by the folder's
+			files = append(files, chartfile.File{Name: path.Join("charts", fmt.Sprint("fetched-", i), f.Name), Data: f.Data})
+		}
+	}
+	return files, nil
+}
+
+func (s *Source) load() (*chart.Chart, error) {
+	if s.Path != "" && s.Defaults == nil && len(s.Dependencies) == 0 {
+		return chartfile.Open(s.Path)
+	}
+	files, err := s.Read()
+	if err != nil {
+		return nil, err
+	}
+	return files.Load()
+}

@@ -1,0 +1,75 @@
+# yaml-language-server: $schema=../../docs/scenario.schema.json
+formatVersion: 1
+name: argocd-waves
+title: A sync wave waits for a Deployment that needs an object of the next wave
+story: >-
+  Someone gives a ConfigMap the sync wave 1, meaning "first". Helm installs the chart as before. Argo CD's first sync
+  never ends, the pod says that the ConfigMap is not found, and Argo CD shows that ConfigMap as missing.
+cause: >-
+  An object with no wave is in wave 0, which comes before wave 1. Argo CD sends a wave only when the one before is
+  healthy, and has no timeout. The Deployment waits for the ConfigMap, and the ConfigMap for the Deployment.
+labels: [catalogue, ordering, gitops]
+rules: [wave-deadlock]
+charts: ../../charts/argocd-waves
+
+variants:
+  - name: naive
+    role: naive
+    summary: The Deployment has no wave, and its ConfigMap is in wave 1
+    deployers: [argocd]
+    steps:
+      - install: {background: true}
+      - &not-found
+        symptom:
+          state: CreateContainerConfigError
+          of: Deployment/app
+          text: configmap "settings" not found
+          before: {state: Created, of: ConfigMap/settings}
+      - expect: {state: Syncing, of: Application/demo, text: waiting for healthy state of apps/Deployment/app}
+      - never: {request: "*", of: ConfigMap/settings, for: 3s}
+
+  - name: early-claim
+    role: naive
+    summary: A claim is in a wave before its pod, and its storage class binds it only for a pod
+    addons: [storage]
+    deployers: [argocd]
+    steps:
+      - install: {background: true}
+      - symptom: {event: WaitForFirstConsumer, of: PersistentVolumeClaim/data, before: {state: Created, of: Deployment/app}}
+      - expect: {state: Syncing, of: Application/demo, text: waiting for healthy state of /PersistentVolumeClaim/data}
+      - never: {request: "*", of: Deployment/app, for: 3s}
+
+  - name: helm
+    role: control
+    summary: The same chart under Helm, which takes no heed of waves
+    steps:
+      - install: {chart: naive}
+      - &runs {expect: {log: "message: one", of: Deployment/app}}
+
+  - name: in-order
+    role: fix
+    recommended: true
+    summary: The Deployment is in a later wave than its ConfigMap
+    tradeoff: Each wave adds a pause of two seconds to a sync.
+    deployers: [argocd]
+    steps:
+      - install: {}
+      - *runs
+      - never: {state: CreateContainerConfigError}
+    stages:
+      from-naive:
+        cost: The sync that hangs does not give way to a new commit. Someone has to end it first.
+        steps:
+          - install: {chart: naive, timeout: 20s}
+          - *not-found
+          - upgrade: {}
+        expect: [{expect: {read: ready, of: Deployment/app}}]
+
+life:
+  change: {message: two}
+  changed:
+    - expect: {log: "message: two", of: Deployment/app}
+  original:
+    - expect: {log: "message: one", of: Deployment/app}
+  working:
+    - expect: {read: ready, of: Deployment/app}
