@@ -1,13 +1,16 @@
 name: shoal check
-description: Find Helm's ordering and lifecycle pitfalls in charts, and annotate their templates.
+description: Find Helm's ordering and lifecycle pitfalls in a repository or in charts, and annotate their files.
 
 inputs:
   charts:
-    description: The charts, one to a line.
-    required: true
+    description: The charts or repositories, one to a line. The default is the whole checkout.
+    default: .
   from:
     description: The previous chart, or a Git ref that the checkout holds. It turns on the upgrade rules.
     default: ""
+  new-only:
+    description: With true, only the findings that were not there at from are reported.
+    default: "false"
   fail-on:
     description: The severity that fails the step, of error, warning, note and never.
     default: error
@@ -36,6 +39,7 @@ runs:
         SHOAL: ${{ runner.temp }}/shoal/shoal
         CHARTS: ${{ inputs.charts }}
         FROM: ${{ inputs.from }}
+        NEW_ONLY: ${{ inputs.new-only }}
         FAIL_ON: ${{ inputs.fail-on }}
         ARGS: ${{ inputs.args }}
         SARIF: ${{ inputs.sarif }}

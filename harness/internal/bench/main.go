@@ -37,8 +37,8 @@ type benchmark struct {
 }
 
 var benchmarks = []benchmark{
-	{"cold-start", coldStart}, {"rerun", rerun}, {"check", checks}, {"check-growth", growth}, {"suite", suite},
-	{"memory", memory},
+	{"cold-start", coldStart}, {"rerun", rerun}, {"check", checks}, {"check-growth", growth}, {"repository", repository},
+	{"suite", suite}, {"memory", memory},
 }
 
 func main() {

@@ -56,9 +56,9 @@ type kept struct {
 	client           *apiserver.Client
 }
 
-// newKept starts a cluster, which `shoal down` must remove at the end of the test.
-func newKept(t *testing.T) kept {
-	up := start(t, "up").exits(0)
+// newKept starts a cluster with the add-ons of those scenarios. `shoal down` must remove it at the end of the test.
+func newKept(t *testing.T, scenarios ...string) kept {
+	up := start(t, append([]string{"up"}, scenarios...)...).exits(0)
 	k := kept{node: up.cluster() + "-control-plane", kubeconfig: strings.TrimSpace(string(up.stdout.Contents()))}
 	var err error
 	k.client, err = apiserver.Connect(k.kubeconfig, 1)

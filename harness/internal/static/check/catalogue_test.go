@@ -18,6 +18,8 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/static/deployer"
+	"github.com/helm-shoal/shoal/harness/internal/static/graph"
+	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
 	"github.com/helm-shoal/shoal/harness/internal/static/rule"
 )
@@ -33,8 +35,10 @@ func requestFor(g Gomega, s scenario.Selected, steps []scenario.Step, i int, maj
 	source := steps[i].Source()
 	r := Request{Deployers: Helms(majors...), Nodes: s.Nodes()}
 	r.Release, r.Namespace = source.Release, "default"
-	if steps[i].Commit != nil {
-		r.Deployers = []deployer.Deployer{deployer.Flux()}
+	if via, _ := steps[i].Via(); via.Controller() != "" {
+		r.Deployers = []deployer.Deployer{deployer.Of(via, 0)}
+	} else if via := s.Variant.Vias()[0]; len(s.Variant.Deployers) > 0 && via != scenario.ViaHelm {
+		r.Deployers = []deployer.Deployer{deployer.Of(via, 0)}
 	}
 	r.Chart, r.Values = sourceOf(s.Scenario, source)
 	for _, earlier := range steps[:i] {
@@ -52,6 +56,27 @@ func requestFor(g Gomega, s scenario.Selected, steps []scenario.Step, i int, maj
 	return r
 }
 
+// across applies the rules for a cluster to a variant's releases, each as its last step has it.
+func across(t *testing.T, s *scenario.Scenario, v *scenario.Variant) []rule.MemberHit {
+	if s.Name != "release-order" {
+		return nil
+	}
+	g, idOf := NewWithT(t), func(release string) plan.ID { return plan.ID{Kind: "HelmRelease", Name: release} }
+	var members []*rule.Member
+	for _, last := range v.Releases(4) {
+		i := slices.IndexFunc(v.Steps, func(step scenario.Step) bool { return step.Source() == last.Source() })
+		a, err := Plan(t.Context(), requestFor(g, scenario.Selected{Scenario: s, Variant: v}, v.Steps, i, 4))
+		g.Expect(err).NotTo(HaveOccurred())
+		r := &graph.Release{ID: idOf(last.Source().Release), Chart: graph.Chart{Path: last.Source().Chart}}
+		for _, name := range last.AsCommit().DependsOn {
+			r.After = append(r.After, idOf(name))
+		}
+		in := a.Inputs[0]
+		members = append(members, &rule.Member{Release: r, Traits: in.Deployer.Traits(), Now: in.Install, Before: in.Previous})
+	}
+	return rule.Across(members)
+}
+
 func TestEveryRuleIsBackedByItsScenario(t *testing.T) {
 	manual, err := os.ReadFile("../../../../docs/rules.md")
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
@@ -65,6 +90,9 @@ func TestEveryRuleIsBackedByItsScenario(t *testing.T) {
 			g.Expect(s.Rules).To(ContainElement(r.Name))
 
 			for _, v := range s.Variants {
+				if v.Role.MustFail() && slices.ContainsFunc(across(t, s, &v), func(hit rule.MemberHit) bool { return hit.Rule == r }) {
+					return
+				}
 				for i, step := range v.Steps {
 					if v.Role.MustFail() && step.Source() != nil {
 						request := requestFor(g, scenario.Selected{Scenario: s, Variant: &v}, v.Steps, i, 3, 4)
@@ -88,6 +116,7 @@ func TestNoRecommendedFixGetsAWarning(t *testing.T) {
 			g.Expect(err).NotTo(HaveOccurred())
 			fix := s.Recommended()
 			g.Expect(fix.Releases(4)).NotTo(BeEmpty())
+			g.Expect(across(t, s, fix)).To(BeEmpty())
 			for _, last := range fix.Releases(4) {
 				i := slices.IndexFunc(fix.Steps, func(step scenario.Step) bool { return step.Source() == last.Source() })
 				g.Expect(outline(t, requestFor(g, scenario.Selected{Scenario: s, Variant: fix}, fix.Steps, i, 3, 4))).NotTo(MatchRegexp(":(warning|error)"), last.String())
@@ -114,8 +143,12 @@ func TestOrderIsWhatHelmReallySent(t *testing.T) {
 					}
 				}
 			}
-			for chart := range c.s.ChartFiles {
-				g.Expect(c.compared).To(ContainElements(chart+"@3", chart+"@4"))
+			for _, v := range c.s.Variants {
+				for _, step := range v.Steps {
+					if step.Source() != nil && step.Operation() != nil && slices.Contains(v.Vias(), scenario.ViaHelm) {
+						g.Expect(c.compared).To(ContainElement(HavePrefix(step.Source().Chart + "@")))
+					}
+				}
 			}
 		})
 	}
@@ -157,7 +190,7 @@ func (c *comparer) compareCase(one scenario.Case) {
 		g.Expect(err).NotTo(HaveOccurred())
 		for i, step := range part.Steps {
 			op := step.Operation()
-			if op == nil {
+			if op == nil || op.Via != scenario.ViaHelm {
 				continue
 			}
 			sent, succeeded, fresh := requestsOf(entries, i+1, op.Release)

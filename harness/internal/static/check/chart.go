@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
@@ -19,7 +20,7 @@ type located struct {
 	problems []error // why some could not
 }
 
-func (l located) lacking() string { return plain.Line(errors.Join(l.problems...).Error()) }
+func (l located) lacking() string { return inOneLine(errors.Join(l.problems...)) }
 
 // locate takes one chart as the user named it. Among several, only the previous chart of the same name is its own.
 func (c *Checker) locate(ctx context.Context, chart string, several bool) (l located, err error) {
@@ -52,7 +53,7 @@ func (c *Checker) checkChart(ctx context.Context, name string, several bool) []*
 	}
 	l, err := c.locate(ctx, name, several)
 	if err != nil {
-		o.Why, o.err = plain.Line(err.Error()), err
+		o.Why, o.err = inOneLine(err), err
 		return []*outcome{o}
 	}
 	if c.From != "" && l.Previous == nil {
@@ -95,9 +96,11 @@ func (c *Checker) checkWith(ctx context.Context, o outcome, l located) *outcome 
 
 func (o *outcome) failed(err error) finding.Release {
 	release := o.Release
-	release.Checked, release.Why = false, plain.Line(err.Error())
+	release.Checked, release.Why = false, inOneLine(err)
 	return release
 }
+
+func inOneLine(err error) string { return plain.Line(strings.ReplaceAll(err.Error(), "\n", "; ")) }
 
 // examine applies the rules, and words what they find.
 func (c *Checker) examine(ctx context.Context, o *outcome, l located, place placer) (*Analysis, error) {

@@ -20,6 +20,7 @@ import (
 	"helm.sh/helm/v3/pkg/registry"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/static/fetch"
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
 	"github.com/helm-shoal/shoal/harness/internal/sys/store"
@@ -93,7 +94,7 @@ func TestAChartInAnOCIRegistry(t *testing.T) {
 	reference := strings.TrimPrefix(server.URL, "http://") + "/charts/c"
 	g.Expect(client.Push(archive, reference+":1.0.0")).Error().NotTo(HaveOccurred())
 
-	locator := &Locator{PlainHTTP: true}
+	locator := &Locator{Fetcher: fetch.Fetcher{PlainHTTP: true}}
 	defer locator.Close()
 	for _, arg := range []string{"oci://" + reference, "oci://" + reference + ":1.0.0", path} {
 		source, err := locator.Chart(t.Context(), arg)
@@ -117,7 +118,7 @@ func TestCredentialsComeFromTheFileThatHelmWouldUse(t *testing.T) {
 	g.Expect(store.Create(file, fmt.Appendf(nil, `{"auths": {%q: {"auth": %q}}}`, host, login))).To(Succeed())
 	t.Setenv("HELM_REGISTRY_CONFIG", file)
 
-	locator := &Locator{PlainHTTP: true}
+	locator := &Locator{Fetcher: fetch.Fetcher{PlainHTTP: true}}
 	defer locator.Close()
 	g.Expect(locator.Chart(t.Context(), "oci://"+host+"/charts/c:1.0.0")).Error().To(MatchError(HavePrefix("cannot pull")))
 	g.Expect(users).To(Receive(Equal("reader")))

@@ -92,7 +92,7 @@ func (c *Checker) checkMember(ctx context.Context, m *member) {
 	}
 	if m.Gone {
 		if previousErr == nil {
-			m.Before, _ = outline(ctx, previous.Request) // what it had is then unknown
+			m.Before, _ = outlineOf(ctx, previous.Request) // what it had is then unknown
 		}
 		return
 	}
@@ -102,13 +102,13 @@ func (c *Checker) checkMember(ctx context.Context, m *member) {
 	case errors.Is(err, errEmpty):
 		m.out.Checked, err = true, nil
 	case m.Bundle && err == nil:
-		if m.Now, err = outline(ctx, l.Request); previousErr == nil {
-			m.Before, _ = outline(ctx, previous.Request) // what it had is then unknown
+		if m.Now, err = outlineOf(ctx, l.Request); previousErr == nil {
+			m.Before, _ = outlineOf(ctx, previous.Request) // what it had is then unknown
 		}
 		m.out.Checked, m.unchanged = err == nil, m.old != nil && bytes.Equal(m.Manifests, m.old.Manifests)
 	case m.old != nil && sameSettings(m.Release, m.old) && (!m.Chart.Local() || sameFiles(l.Chart, previous.Chart)):
 		if err == nil && !m.Alone {
-			m.Now, _ = outline(ctx, l.Request) // nobody has asked about this release
+			m.Now, _ = outlineOf(ctx, l.Request) // nobody has asked about this release
 		}
 		m.Before, m.unchanged = m.Now, true
 		m.out.Skipped, m.out.Why, m.out.unchecked = true, "it has not changed since "+c.From, nil
@@ -209,8 +209,8 @@ func (m *member) place(o *plan.Object) (file string, line int) {
 	return m.out.File, m.out.Line
 }
 
-// outline renders a release for what it means to others.
-func outline(ctx context.Context, r Request) (*plan.Release, error) {
+// outlineOf renders a release for what it means to others.
+func outlineOf(ctx context.Context, r Request) (*plan.Release, error) {
 	r.Deployers = r.Deployers[:1]
 	analysis, err := Plan(ctx, r)
 	if err != nil {

@@ -55,7 +55,8 @@ func (c *Checker) suppress(report *finding.Report, findings []finding.Finding) {
 // couldMatch is false if the entry's rule was not applied, or if a release that it may be for was not checked.
 func (c *Checker) couldMatch(ignore Ignore, report *finding.Report) bool {
 	r := rule.All[slices.Index(finding.Rules, ignore.Rule)]
-	if r.NeedsPrevious && c.From == "" || r.NeedsCluster && c.Request.Cluster == nil || c.OnlyRelease+c.OnlyCluster != "" {
+	if r.NeedsPrevious && c.From == "" || r.NeedsCluster && c.Request.Cluster == nil ||
+		r.TakesCluster() && !report.OfRepository || report.OfRepository && c.OnlyRelease+c.OnlyCluster != "" {
 		return false
 	}
 	return !slices.ContainsFunc(report.Releases, func(release finding.Release) bool {

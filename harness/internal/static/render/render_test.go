@@ -39,11 +39,11 @@ stringData:
 func TestLookupOnAnUpgradeFindsWhatTheInstallMade(t *testing.T) {
 	for _, major := range []int{3, 4} {
 		g, r := NewWithT(t), request(major, chartWith(map[string]string{"templates/s.yaml": keptByLookup}))
-		result, err := renderAll(r)
+		result, err := Here(r)
 		g.Expect(result, err).To(HaveField("Upgrade", result.Install))
 
-		r.NoLookup = true
-		result, err = renderAll(r)
+		r.AsTemplate = true
+		result, err = Here(r)
 		g.Expect(result, err).To(And(HaveField("Upgrade", Not(Equal(result.Install))), HaveField("Again", Not(Equal(result.Upgrade)))))
 	}
 }
@@ -59,7 +59,7 @@ secrets: {{ len ((lookup "v1" "Secret" "" "").items | default list) }}
 		"templates/NOTES.txt": "not: [yaml",
 	}))
 	r.Previous = &Source{Manifests: []byte("# Source: c/templates/s.yaml\nkind: Secret\nmetadata: {name: s}")}
-	result, err := renderAll(r)
+	result, err := Here(r)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(result.Previous).To(ConsistOf(HaveField("Template", "c/templates/s.yaml")))
 	g.Expect(contents(result, result.Install)[1:]).To(ConsistOf(MatchJSON(`{"seen": [true, true], "secrets": 0}`)))
@@ -71,10 +71,10 @@ func TestAChartThatCannotBeRenderedComesWithTheNextStep(t *testing.T) {
 		"check a chart that uses it":          {"Chart.yaml": "type: library"},
 		"helm dependency build":               {"Chart.yaml": "dependencies: [{name: redis, version: 1.0.0}]"},
 		"--kube-version":                      {"Chart.yaml": "kubeVersion: <1.20.0"},
-		"with --set or -f":                    {"templates/a.yaml": `{{ required "give a host" .Values.host }}`},
+		"--set host=VALUE":                    {"templates/a.yaml": `{{ required "give a host" .Values.host }}`},
 		"c/templates/a.yaml renders bad YAML": {"templates/a.yaml": "a: [b"},
 		"missing property 'host'":             {"values.schema.json": `{"required": ["host"]}`},
 	} {
-		NewWithT(t).Expect(renderAll(request(3, chartWith(files)))).Error().To(MatchError(ContainSubstring(want)))
+		NewWithT(t).Expect(Here(request(3, chartWith(files)))).Error().To(MatchError(ContainSubstring(want)))
 	}
 }

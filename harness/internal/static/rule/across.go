@@ -55,7 +55,7 @@ func Across(members []*Member) []MemberHit {
 	}
 	s.order = graph.OrderOf(releases)
 	for _, s.rule = range All {
-		if s.rule.across != nil {
+		if s.rule.TakesCluster() {
 			s.rule.across(s)
 		}
 	}

@@ -81,6 +81,9 @@ var All = []*Rule{
 	&unorderedRelease, &brokenDependency, &sharedObject, &movedObject,
 }
 
+// TakesCluster reports whether the rule goes over all the releases of a cluster, and not over one.
+func (r *Rule) TakesCluster() bool { return r.across != nil }
+
 // Result is what the rules made of one input.
 type Result struct {
 	Hits []Hit
@@ -112,7 +115,7 @@ func Run(in Input) Result {
 	var lackPrevious, lackCluster []finding.Rule
 	for _, p.rule = range All {
 		switch {
-		case p.rule.find == nil:
+		case p.rule.TakesCluster():
 		case p.rule.NeedsPrevious && in.Previous == nil:
 			lackPrevious = append(lackPrevious, p.rule.Name)
 		case p.rule.NeedsCluster && in.Cluster == nil:

@@ -3,6 +3,7 @@ package prove
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
 	"github.com/helm-shoal/shoal/harness/internal/static/check"
+	"github.com/helm-shoal/shoal/harness/internal/static/deployer"
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
 	"github.com/helm-shoal/shoal/harness/internal/static/rule"
 )
@@ -26,10 +28,15 @@ import (
 // prepare checks a chart, and returns the cases that the written scenario gives when it is read back.
 func prepare(t *testing.T, r check.Request, o Options) (*Prover, []finding.Finding, []scenario.Case) {
 	g := NewWithT(t)
-	r.Deployers, r.Release, r.Namespace = check.Helms(3, 4), "demo", "default"
+	if r.Release, r.Namespace = "demo", "default"; r.Deployers == nil {
+		r.Deployers = check.Helms(3, 4)
+	}
 	analysis, err := check.Run(t.Context(), r)
 	g.Expect(err).NotTo(HaveOccurred())
-	findings := analysis.Findings("chart")
+	var findings []finding.Finding
+	for i, hit := range analysis.Hits {
+		findings = append(findings, finding.Finding{Rule: hit.Rule.Name, Message: hit.Message, Helm: hit.Majors, Hit: i})
+	}
 	p, err := New(t.Context(), check.Checked{Request: r, Analysis: analysis}, findings, o)
 	g.Expect(err).NotTo(HaveOccurred())
 	cases, err := p.cases(t.TempDir())
@@ -50,6 +57,9 @@ func generate(t *testing.T, chart chartfile.Chart) ([]finding.Finding, []scenari
 func requestsOf(s *scenario.Scenario) (requests []check.Request) {
 	for _, v := range s.Variants {
 		r := check.Request{Cluster: capacity.WithCPU(int64(s.FreeCPU))}
+		if v.Vias()[0] == scenario.ViaArgoCD {
+			r.Deployers = []deployer.Deployer{deployer.ArgoCD()}
+		}
 		r.Nodes = scenario.Selected{Scenario: s, Variant: &v}.Nodes()
 		for _, step := range v.Steps {
 			if step.Apply != nil && step.Apply.File != "" {
@@ -75,7 +85,7 @@ func builtIn(t *testing.T, dir string) chartfile.Chart {
 }
 
 func TestEveryRuleCanBeTriedOnItsOwnScenario(t *testing.T) {
-	for _, r := range rule.All {
+	for _, r := range slices.DeleteFunc(slices.Clone(rule.All), (*rule.Rule).TakesCluster) {
 		t.Run(string(r.Name), func(t *testing.T) {
 			t.Parallel()
 			g := NewWithT(t)

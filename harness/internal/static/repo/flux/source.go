@@ -72,7 +72,7 @@ func (c *cluster) folderOf(d declared, ref reference, inSource string) (string, 
 	case isHere && c.Has(folder):
 		return folder, nil
 	case isHere:
-		return "", fmt.Errorf("the repository has no folder %s", folder)
+		return "", fmt.Errorf("the repository has no folder %s on this branch", folder)
 	case err != nil:
 		return "", err
 	}

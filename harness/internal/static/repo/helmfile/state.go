@@ -238,7 +238,9 @@ func (l *loader) layers(entries []entry, of *releaseScope, required bool) (layer
 			data, unreadable := l.Text(file)
 			text := string(data)
 			if unreadable == nil && path.Ext(file) == ".gotmpl" {
-				text, unreadable = l.render(file, text, of)
+				beside := *l // such a template names other files from its own folder
+				beside.folder = path.Dir(file)
+				text, unreadable = beside.render(file, text, of)
 			}
 			if unreadable != nil {
 				return nil, unreadable

@@ -1,0 +1,54 @@
+// Package repotest makes repositories for tests.
+package repotest
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/onsi/gomega"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/helm-shoal/shoal/harness/internal/static/graph"
+	"github.com/helm-shoal/shoal/harness/internal/static/repo/tree"
+)
+
+// URL is the address under which Git knows each of them.
+const URL = "https://git.example.com/team/fleet"
+
+// Tree writes the files of a txtar archive into a new folder.
+func Tree(t *testing.T, archive string) *tree.Tree {
+	g := gomega.NewWithT(t)
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	g.Expect(txtar.Write(txtar.Parse([]byte(archive)), root)).To(gomega.Succeed())
+	opened, err := tree.Open(tree.Location{Root: root, Scope: ".", Remotes: []string{URL + ".git"}})
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	return opened
+}
+
+// Releases gives those of the groups by the name of their declaration, with @ and the cluster after it if there is one.
+func Releases(groups []graph.Group) map[string]*graph.Release {
+	var all graph.Graph
+	all.Add(groups)
+	releases := map[string]*graph.Release{}
+	for _, r := range all.Releases {
+		releases[strings.TrimSuffix(fmt.Sprint(r.ID, "@", r.Cluster), "@")] = r
+	}
+	return releases
+}
+
+// Values gives a release's merged values as JSON.
+func Values(t *testing.T, r *graph.Release) []byte {
+	g := gomega.NewWithT(t)
+	g.Expect(r).NotTo(gomega.BeNil())
+	values, err := r.Values(nil)
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	merged, err := values.Merge(3)
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	data, err := json.Marshal(merged)
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	return data
+}
