@@ -75,10 +75,9 @@ variants:
   - name: truthful
     role: fix
     recommended: true
-    summary: maxUnavailable is 0, and the pod mounts the PersistentVolumeClaim
+    summary: maxUnavailable is 0, and a short Job mounts the PersistentVolumeClaim
     tradeoff: >-
-      The old and the new pod share the volume during a rollout, which was run on one node only. Moving a naive
-      release over replaces its pod.
+      The volume is tied to the zone of that Job's pod, and the finished Job stays in the release.
     steps:
       - install: {set: {persistence: true}, wait: true, timeout: 5m}
       - &bound {expect: {read: ready, of: PersistentVolumeClaim/data, within: 1s}}

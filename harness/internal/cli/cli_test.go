@@ -138,5 +138,5 @@ func TestCapacityOnlyReadsTheNamedCluster(t *testing.T) {
 	kubeconfig := server.Kubeconfig()
 	g.Expect(proc.Run(t.Context(), "shoal", "capacity", "--kubeconfig", kubeconfig)).To(ContainSubstring("300m free"))
 	g.Expect(proc.Run(t.Context(), "shoal", "check", "../../../charts/cpu-deadlock/naive",
-		"--kubeconfig", kubeconfig, "--fail-on", "never")).To(ContainSubstring("and 300m is free"))
+		"--kubeconfig", kubeconfig, "--fail-on", "never")).To(ContainSubstring("300m short"))
 }

@@ -3,6 +3,7 @@ kind: Deployment
 metadata:
   name: app
 spec:
+  strategy: {type: Recreate}
   selector:
     matchLabels: {app: app}
   template:

@@ -29,9 +29,3 @@ spec:
             exec: {command: [cat, /tmp/ready]}
             periodSeconds: 1
             timeoutSeconds: 10
-      {{- if .Values.persistence }}
-          volumeMounts:
-            - {name: data, mountPath: /data}
-      volumes:
-        - {name: data, persistentVolumeClaim: {claimName: data}}
-      {{- end }}

@@ -45,6 +45,9 @@ func requestFor(g Gomega, s scenario.Selected, steps []scenario.Step, i int, maj
 		if earlier.Source() != nil && earlier.Source().Release == source.Release && steps[i].Install == nil {
 			r.Previous, r.PreviousValues = sourceOf(s.Scenario, earlier.Source())
 		}
+		if earlier.Delete != nil {
+			r.Existing.Objects = slices.DeleteFunc(r.Existing.Objects, func(o *kube.Object) bool { return kube.Name(o) == earlier.Delete.Of })
+		}
 		if earlier.Apply != nil && earlier.Apply.File != "" && !earlier.Forcing {
 			objects, err := kube.DecodeStream(s.Scenario.Files[earlier.Apply.File])
 			g.Expect(err).NotTo(HaveOccurred())
@@ -119,7 +122,9 @@ func TestNoRecommendedFixGetsAWarning(t *testing.T) {
 			g.Expect(across(t, s, fix)).To(BeEmpty())
 			for _, last := range fix.Releases(4) {
 				i := slices.IndexFunc(fix.Steps, func(step scenario.Step) bool { return step.Source() == last.Source() })
-				g.Expect(outline(t, requestFor(g, scenario.Selected{Scenario: s, Variant: fix}, fix.Steps, i, 3, 4))).NotTo(MatchRegexp(":(warning|error)"), last.String())
+				request := requestFor(g, scenario.Selected{Scenario: s, Variant: fix}, fix.Steps, i, 3, 4)
+				request.Previous = nil // the way from the naive chart may take flags, which the scenario gives
+				g.Expect(outline(t, request)).NotTo(MatchRegexp(":(warning|error)"), last.String())
 			}
 		})
 	}

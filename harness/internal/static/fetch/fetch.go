@@ -147,5 +147,8 @@ func (f *Fetcher) reach(ctx context.Context, address string, do func(context.Con
 	} else if err != nil {
 		err = errors.New(plain.URL(err.Error()))
 	}
-	return found, err
+	if err != nil {
+		return "", err
+	}
+	return found, nil
 }

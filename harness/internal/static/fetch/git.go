@@ -44,5 +44,8 @@ func (f *Fetcher) fromGit(ctx context.Context, c graph.Chart) (string, error) {
 			return dir, nil
 		})
 	})
-	return filepath.Join(top, c.Path), err
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(top, c.Path), nil
 }

@@ -143,6 +143,7 @@ func (l *loader) renderFields(fields tree.Fields, release *releaseScope) (failur
 // inherited gives the fields of a release or a template, on top of those of the templates that it names.
 func (l *loader) inherited(node yaml.Node, depth int) (fields tree.Fields, err error) {
 	var own struct {
+		Version string // as it is written, for 1.10 is not 1.1
 		Inherit []struct {
 			Template string
 			Except   []string
@@ -150,6 +151,9 @@ func (l *loader) inherited(node yaml.Node, depth int) (fields tree.Fields, err e
 	}
 	if err := errors.Join(node.Decode(&fields), node.Decode(&own)); err != nil || fields == nil {
 		return nil, cmp.Or(err, errors.New("it is empty"))
+	}
+	if own.Version != "" {
+		fields["version"] = own.Version
 	}
 	for _, from := range slices.Backward(own.Inherit) {
 		template, known := l.Templates[from.Template]

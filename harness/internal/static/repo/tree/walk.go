@@ -101,7 +101,9 @@ func (e *Explorer) Cover(files []string, follow func(*Walk)) {
 func (e *Explorer) Groups() []graph.Group {
 	var groups []graph.Group
 	for i, w := range e.walks {
-		isStart := slices.ContainsFunc(w.own, func(name string) bool { return !reaches(e.walks[i+1:], name) })
+		// The environments of one helmfile are several walks from the same files.
+		later := slices.DeleteFunc(slices.Clone(e.walks[i+1:]), func(other *Walk) bool { return slices.Equal(other.own, w.own) })
+		isStart := slices.ContainsFunc(w.own, func(name string) bool { return !reaches(later, name) })
 		if isStart || len(w.own) == 0 {
 			groups = append(groups, w.Group)
 		}

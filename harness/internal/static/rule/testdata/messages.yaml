@@ -6,16 +6,24 @@ TestALiveClusterCountsByNodeAndByQuota/room_only_behind_a_taint:
     - 'StatefulSet/s: The release requests 300m cpu (1 x 300m for StatefulSet/s), and 200m is free: 100m short. Pods stay Pending unless a node is added or others are preempted, and a waiting install is locked until its timeout.'
 TestConflicts/a_switch_to_Recreate:
     - 'Deployment/app: Deployment/app changes to Recreate. The API server had filled in its rollingUpdate, which server-side apply leaves there, so the upgrade is refused.'
+TestConflicts/aggregated_rules:
+    - 'ClusterRole/demo: ClusterRole/demo states its rules, which Kubernetes fills in by its aggregationRule. Once it has, an upgrade fails with a conflict.'
 TestConflicts/replicas_and_an_autoscaler:
     - 'Deployment/app: Deployment/app states its replicas, which HorizontalPodAutoscaler/h changes. Once it has, an upgrade undoes the scaling, or under Helm 4 fails with a conflict.'
 TestConflicts/someone_has_scaled_it:
     - 'Deployment/app: The upgrade changes .spec.replicas of Deployment/app, which "kubectl" has set since. It fails with a conflict.'
 TestHooksAndLeftovers/a_Job_that_expires_at_once:
-    - 'Job/j: Job/j is deleted 0 s after it ends. If Helm 3''s --wait-for-jobs has not seen it finished by then, it fails with "not found".'
+    - 'Job/j: Job/j is deleted 0 s after it ends. If Helm is still waiting by then, it no longer finds the Job, and fails.'
+TestHooksAndLeftovers/a_checksum_rolls_the_pods:
+    - 'Secret/credentials: Every upgrade gives Secret/credentials a new value for p, and no lookup keeps the old one. Its pods restart with it, which is enough unless something else kept the old value.'
 TestHooksAndLeftovers/a_claim_as_a_hook:
     - 'Deployment/app: Deployment/app uses PersistentVolumeClaim/d, which the release does not manage. Each upgrade deletes PersistentVolumeClaim/d, and its data is lost.'
+TestHooksAndLeftovers/a_hook_over_the_quota:
+    - 'Job/j: The pod of Job/j takes 2000m of requests.cpu, and ResourceQuota/team leaves 1000m when it runs. It is refused, and whatever waits for it only times out.'
 TestHooksAndLeftovers/a_hook_with_no_figures:
     - 'Job/j: ResourceQuota/team counts limits.memory, which a container of Job/j does not state. Its pods are refused, and whatever waits for them only times out.'
+TestHooksAndLeftovers/a_kept_certificate_and_a_new_bundle:
+    - 'ValidatingWebhookConfiguration/demo: Every upgrade gives ValidatingWebhookConfiguration/demo a new caBundle, while Secret/s keeps its certificate. The API server then no longer trusts it.'
 TestHooksAndLeftovers/an_operator_and_its_resource:
     - 'Widget/w: An uninstall deletes Deployment/app before Widget/w. If that operator has put a finalizer on it, nothing is left to lift it, and it never goes.'
 TestHooksAndLeftovers/gone_only_on_failure:
@@ -23,7 +31,9 @@ TestHooksAndLeftovers/gone_only_on_failure:
 TestHooksAndLeftovers/gone_only_on_success:
     - 'Job/j: The hook Job/j is deleted only when it succeeds. Once it has failed it stays, and every later try fails until someone deletes it.'
 TestHooksAndLeftovers/in_order_for_demo_alone:
-    - 'Job/demo-j: The pre-install hook Job/demo-j needs Secret/credentials, which has the same weight and comes first only by its name. In a release named a it comes too late, and the operation fails.'
+    - 'Job/demo-j: The pre-install hook Job/demo-j needs Secret/credentials, which has the same weight and comes first only by its name. In a release named app it comes too late, and the operation fails.'
+TestHooksAndLeftovers/the_chart's_own_quota:
+    - 'Job/j: ResourceQuota/team counts limits.memory, which a container of Job/j does not state. Its pods are refused, and whatever waits for them only times out.'
 TestHooksAndLeftovers/two_wait_for_one_hook:
     - 'Deployment/app: Deployment/app needs Secret/credentials, which comes from the post-install hook Secret/credentials. With --wait, as under Flux, Helm runs that hook only once the pods are ready, so the install hangs until its timeout. The same holds for Deployment/b.'
     - 'Deployment/app: Deployment/app uses Secret/credentials, which the release does not manage. No upgrade updates Secret/credentials, and uninstall leaves it behind. The same holds for Deployment/b.'
@@ -31,10 +41,16 @@ TestOwnership/a_CRD_leaves_its_folder:
     - 'CustomResourceDefinition/widgets.example.com: CustomResourceDefinition/widgets.example.com was a hook or in crds/, which Helm leaves in the cluster with no owner. Helm stops with "exists and cannot be imported".'
 TestOwnership/a_fixed_name:
     - 'ClusterRole/reader: ClusterRole/reader has no namespace, and its name does not depend on the release. A second release of the chart is refused. The same holds for ClusterRole/writer.'
+TestOwnership/a_hook_and_its_twin:
+    - 'Secret/s: Secret/s is also a pre-install hook, at c/templates/0.yaml, which is still there when Helm creates it. The install fails with "already exists".'
 TestOwnership/a_hook_becomes_ordinary:
+    - 'Secret/s: Secret/s was a hook or in crds/, which Helm leaves in the cluster with no owner. Helm stops with "exists and cannot be imported".'
+TestOwnership/an_upgrade's_hook:
     - 'Secret/s: Secret/s was a hook or in crds/, which Helm leaves in the cluster with no owner. Helm stops with "exists and cannot be imported".'
 TestOwnership/another_release's:
     - 'Secret/s: Secret/s belongs to the release other in the namespace default. Helm stops with "exists and cannot be imported".'
+TestOwnership/its_namespace_as_a_hook:
+    - 'Namespace/default: The hook Namespace/default is the release''s own namespace, which must exist first to hold its record. Helm deletes it with all that is in it, or fails to create it.'
 TestOwnership/its_own_namespace:
     - 'Namespace/default: Namespace/default is the release''s own namespace, which must exist first to hold its record. Helm stops with "exists and cannot be imported".'
 TestOwnership/nobody's:
@@ -66,7 +82,7 @@ TestRefusals/a_stray_node_port:
 TestRefusals/a_variable_twice:
     - 'Deployment/app: Deployment/app has two items with the key [name="A"] in .spec.template.spec.containers[name="c"].env. Server-side apply refuses such a list.'
 TestRefusals/against_its_CRD:
-    - 'Widget/w: Widget/w is refused: spec.size in body must be of type integer: "string".'
+    - 'Widget/w: Widget/w is refused: spec.size must be of type integer.'
 TestRefusals/another's_kind:
     - 'Widget/w: The chart has no CRD for Widget/w. Unless the cluster has, the install fails with "no matches for kind"; --existing or --api-versions says that it has.'
 TestRefusals/another's_selector:
@@ -183,8 +199,14 @@ TestSizesAndNames/one_label_on_two:
     - 'Secret/a: Secret/a is refused: metadata.labels: Invalid value: "1.0@sha256:abc": a valid label must be an empty string or consist of alphanumeric characters, ''-'', ''_'' or ''.'', and must start and end with an alphanumeric character (e.g. ''MyValue'',  or ''my_value'',  or ''12345'', regex used for validation is ''(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?''). The same holds for Secret/b.'
 TestUpgrades/Keep_with_a_capital:
     - 'PersistentVolumeClaim/d: PersistentVolumeClaim/d is no longer in the chart. The upgrade deletes it and the data on its volume, and Helm reports success.'
+TestUpgrades/a_bare_pod:
+    - 'Pod/p: The upgrade changes spec.containers of Pod/p, which cannot be changed. The API server refuses it and the upgrade fails.'
 TestUpgrades/a_binding_mode:
     - 'StorageClass/c: The upgrade changes volumeBindingMode of StorageClass/c, which cannot be changed. The API server refuses it and the upgrade fails.'
+TestUpgrades/a_class_is_named:
+    - 'PersistentVolumeClaim/d: The upgrade changes spec.storageClassName of PersistentVolumeClaim/d, which cannot be changed. The API server refuses it and the upgrade fails, unless the claim has that class.'
+TestUpgrades/a_live_address:
+    - 'Service/s: The upgrade changes spec.clusterIP of Service/s, which cannot be changed. The API server refuses it and the upgrade fails.'
 TestUpgrades/a_manager_is_added:
     - 'Job/j: The upgrade changes spec.managedBy of Job/j, which cannot be changed. The API server refuses it and the upgrade fails.'
 TestUpgrades/a_renamed_StatefulSet:
