@@ -53,7 +53,8 @@ variants:
       from-naive:
         cost: The sync that hangs does not give way to a new commit. Someone has to end it first.
         steps:
-          - install: {chart: naive, timeout: 20s}
+          - install: {chart: naive, timeout: 30s}
+          - expect: {helm: failed, text: waiting for, within: 1s}
           - *no-account
           - upgrade: {}
         expect: [*migrated, {expect: {read: ready, of: Deployment/app}}]

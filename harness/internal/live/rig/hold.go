@@ -123,10 +123,13 @@ func (r *Rig) limitOf(h *hold, object string) (time.Duration, timeline.Entry) {
 	return limit, end
 }
 
-// hasWorkload counts a custom resource as one too, since an operator may make pods for it.
+// hasWorkload counts a custom resource as one too, since an operator may make pods for it. Those by which a controller
+// deploys the release are none.
 func (r *Rig) hasWorkload() bool {
-	exists := slices.ContainsFunc(r.Existing(),
-		func(ref kube.Ref) bool { return kube.MakesPods(ref.Kind) || !ref.BuiltIn() })
+	deploying := append(timeline.FluxKinds(), "Application")
+	exists := slices.ContainsFunc(r.Existing(), func(ref kube.Ref) bool {
+		return kube.MakesPods(ref.Kind) || !ref.BuiltIn() && !slices.Contains(deploying, ref.Kind)
+	})
 	return exists || slices.ContainsFunc(r.Timeline().Entries(), func(e timeline.Entry) bool {
 		return e.Type == timeline.Request && kube.MakesPods(e.Kind())
 	})

@@ -15,6 +15,9 @@ import (
 func Markdown(w io.Writer, r *finding.Report) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "## shoal check\n\n%s.\n", plain.Markdown(summary(r)))
+	for _, u := range r.Unreadable {
+		fmt.Fprintf(&b, "\n### Could not be checked: %s\n\n%s\n", plain.Markdown(u.Chart), plain.Markdown(u.Error))
+	}
 	for _, f := range r.Findings {
 		fmt.Fprintf(&b, "\n### %s: %s (%s)\n\n%s\n\n", f.Severity, plain.Markdown(f.Object), f.Rule, plain.Markdown(f.Message))
 		item := func(name, text string) {
@@ -31,7 +34,6 @@ func Markdown(w io.Writer, r *finding.Report) error {
 		fmt.Fprintf(&b, "- **Lesson:** `%s`\n", lessonCommand(f))
 	}
 
-	list(&b, "Could not be read", r.Unreadable, func(u finding.Unreadable) string { return u.Chart + ": " + u.Error })
 	list(&b, "Seen in the chart's life", r.Observations, observation)
 	list(&b, "Clean", clean(r), finding.Release.String)
 	list(&b, "Suppressed", chosen(r.Suppressed), suppression)

@@ -112,6 +112,9 @@ func GitHub(w io.Writer, r *finding.Report) error {
 		file, title := property.Replace(plain.Line(f.File)), property.Replace(plain.Line(string(f.Rule)+" in "+f.Object))
 		fmt.Fprintf(&b, "::%s file=%s,line=%d,title=%s::%s\n", level, file, f.Line, title, data.Replace(fullText(f)))
 	}
+	for _, u := range r.Unreadable {
+		fmt.Fprintf(&b, "::error::%s\n", data.Replace(plain.Line(u.Chart+": "+u.Error)))
+	}
 	for _, what := range unchecked(r) {
 		b.WriteString("Not checked: " + plain.Line(what) + "\n")
 	}

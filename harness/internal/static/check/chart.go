@@ -78,7 +78,7 @@ func (c *Checker) checkChart(ctx context.Context, name string, several bool) []*
 			return []*outcome{first}
 		}
 	}
-	all[0].unchecked = append(all[0].unchecked, "its default values, with which it does not render")
+	all[0].unchecked = append(all[0].unchecked, "the chart without a file of ci, as its defaults do not render")
 	return all
 }
 

@@ -43,7 +43,7 @@ type outcome struct {
 	objects           int
 	// rendered is kept for a chart that the user has named or picked. It is too large to keep for a whole repository.
 	rendered *Checked
-	err      error // for a chart that the user has named
+	err      error // for a chart that the user has named, or a release that the change has broken
 }
 
 // maxWorkers keeps the renderers of a large machine within 1 GiB.
@@ -60,7 +60,7 @@ func inParallel(n int, do func(i int)) {
 }
 
 // Check goes on past a chart that cannot be read, which the report then lists. The error joins those of all such charts.
-// A release of a repository that cannot be checked is no error.
+// A release of a repository that cannot be checked is no error, unless it could be at From.
 func (c *Checker) Check(ctx context.Context, names []string) (*finding.Report, []Checked, error) {
 	c.Request.Renderers = render.NewPool()
 	defer c.Request.Renderers.Close()
@@ -75,12 +75,12 @@ func (c *Checker) Check(ctx context.Context, names []string) (*finding.Report, [
 		var err error
 		if IsRepository(name) {
 			outcomes[i], err = c.checkRepository(ctx, name, report)
-		} else {
-			err = outcomes[i][0].err
 		}
-		if err != nil {
-			report.Unreadable = append(report.Unreadable, finding.Unreadable{Chart: name, Error: err.Error()})
-			problems = append(problems, About(name, err))
+		for _, o := range append([]*outcome{{err: err}}, outcomes[i]...) {
+			if o.err != nil {
+				report.Unreadable = append(report.Unreadable, finding.Unreadable{Chart: name, Error: o.err.Error()})
+				problems = append(problems, About(name, o.err))
+			}
 		}
 	}
 

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"helm.sh/helm/v3/pkg/registry"
 
@@ -54,6 +55,8 @@ func (l *Locator) Chart(ctx context.Context, arg string) (*render.Source, error)
 	case err != nil:
 		return nil, exit.Inputf("no such folder or file; for a chart in a repository, run `helm pull` first or give its " +
 			"oci:// reference")
+	case !info.IsDir() && strings.HasPrefix(info.Name(), "helmfile.y"):
+		return nil, exit.Inputf("to check a helmfile, name its folder")
 	case info.IsDir() || info.Mode().IsRegular() && isArchive(arg):
 		return &render.Source{Path: arg}, nil
 	}

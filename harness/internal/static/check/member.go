@@ -16,10 +16,12 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/static/deployer"
+	"github.com/helm-shoal/shoal/harness/internal/static/fetch"
 	"github.com/helm-shoal/shoal/harness/internal/static/graph"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
 	"github.com/helm-shoal/shoal/harness/internal/static/rule"
+	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
 )
 
 // member is one release of a repository on its way through a check.
@@ -54,7 +56,7 @@ func (c *Checker) locateRelease(ctx context.Context, in *revision, r *graph.Rele
 	l.Request = c.Request
 	l.Deployers, l.Unsynced, l.Shared = c.deployersOf(r), r.Unsynced, !r.Alone && c.OnlyRelease == ""
 	if !r.Alone {
-		l.Release, l.Namespace = r.Name, r.Namespace
+		l.Release, l.Namespace, l.Declared = r.Name, r.Namespace, true
 	}
 	l.Chart = &render.Source{Beside: r.Manifests, PostRenderers: r.PostRenderers, SparesHooks: r.SparesHooks}
 	switch {
@@ -124,6 +126,12 @@ func (c *Checker) checkMember(ctx context.Context, m *member) {
 		err = c.examineMember(ctx, m, l)
 	}
 	m.conclude(err)
+	isOutOfReach := errors.Is(err, fetch.ErrOffline) || errors.Is(err, fetch.ErrUnreachable) || len(l.problems) > 0
+	if err != nil && previousErr == nil && !isOutOfReach && len(m.Missing) == 0 {
+		if _, broken := outlineOf(ctx, previous.Request); broken == nil {
+			m.out.err = exit.Inputf("%s renders at %s, and no longer does: %s", m.out.Release, c.From, m.out.Why)
+		}
+	}
 }
 
 // describe starts the outcome.

@@ -20,6 +20,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/static/repo"
 	"github.com/helm-shoal/shoal/harness/internal/static/repo/tree"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
 // Previous takes what Chart does, a folder of charts, or else a Git ref at which the same chart's folder is read. It
@@ -125,7 +126,7 @@ func (l *Locator) checkOut(ctx context.Context, folder, ref string, whole bool) 
 	git(root, "read-tree", part)
 	if git(root, "checkout-index", "--all", "--prefix="+into+"/"); err != nil {
 		return "", "", exit.Inputf("--from %s is no folder or file, and Git cannot read it as a ref (a shallow "+
-			"clone may lack it): %w", ref, err)
+			"clone may lack it): %s", ref, plain.LastLines(err.Error(), 1))
 	}
 	return top, old, nil
 }

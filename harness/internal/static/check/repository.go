@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/static/graph"
@@ -27,6 +29,14 @@ type revision struct {
 
 // path gives a file of the repository as the user would name it.
 func (r *revision) path(file string) string { return filepath.ToSlash(filepath.Join(r.top, file)) }
+
+func (r *revision) clusters() sets.Set[string] {
+	names := sets.New[string]()
+	for _, release := range r.Releases {
+		names.Insert(release.Cluster)
+	}
+	return names.Delete("")
+}
 
 func (c *Checker) read(ctx context.Context, at tree.Location, given chartfile.Values) (*revision, error) {
 	found, err := repo.Read(ctx, repo.Request{Location: at, Values: given})
@@ -52,7 +62,7 @@ func (c *Checker) revisions(ctx context.Context, folder string) (now, before *re
 	case err != nil:
 		return nil, nil, err
 	case len(now.Releases) == 0 && c.OnlyRelease+c.OnlyCluster != "":
-		return nil, nil, exit.Inputf("no release matches --release and --cluster; `shoal check -o json` lists them all")
+		return nil, nil, exit.Inputf("it has no such release or cluster; with -o json alone, `releases` names them all")
 	case len(now.Releases)+len(now.Unresolved) == 0:
 		return nil, nil, exit.Inputf("it has no Chart.yaml, and holds no chart and no release of Flux, Argo CD or helmfile")
 	}
@@ -75,6 +85,17 @@ func (c *Checker) checkRepository(ctx context.Context, folder string, report *fi
 	report.OfRepository, report.Incomplete = true, report.Incomplete || len(now.Unresolved) > 0
 	for _, what := range now.Unresolved {
 		report.Unchecked = append(report.Unchecked, strings.TrimPrefix(now.top+"/", "./")+what)
+	}
+
+	if slices.ContainsFunc(now.Releases, func(r *graph.Release) bool { return !r.Alone }) {
+		if now.Scope != "." {
+			report.Unchecked = append(report.Unchecked, "what the rest of the repository adds to these releases, such as "+
+				"variables, patches and other releases: name its top for that")
+		}
+		if !c.Request.Values.Empty() {
+			report.Unchecked = append(report.Unchecked, "the deployed releases with your values, which go only to charts "+
+				"that nothing deploys")
+		}
 	}
 
 	members := pair(now, before)
@@ -111,8 +132,13 @@ func pair(now, before *revision) []*member {
 		}
 		return fmt.Sprint(r.Cluster, " ", r.ID.Namespace, r.ID, " ", r.Namespace, " ", r.Name)
 	}
+	// A cluster is named after its folder. If one has gone and one has come, that folder has moved.
+	gone, come := sets.List(before.clusters().Difference(now.clusters())), sets.List(now.clusters().Difference(before.clusters()))
 	earlier := map[string][]*graph.Release{}
 	for _, r := range before.Releases {
+		if len(gone) == 1 && len(come) == 1 && r.Cluster == gone[0] {
+			r.Cluster = come[0]
+		}
 		earlier[key(r)] = append(earlier[key(r)], r)
 	}
 	var members []*member

@@ -67,8 +67,11 @@ func (f *Fetcher) TempDir() (dir string, err error) {
 	return os.MkdirTemp(f.scratch, "")
 }
 
-// ErrOffline is the error for what Offline does not fetch.
-var ErrOffline = errors.New("it is not in the cache, and --offline fetches nothing")
+// These errors say nothing against the chart that was asked for.
+var (
+	ErrOffline     = errors.New("it is not in the cache, and --offline fetches nothing")
+	ErrUnreachable = errors.New("cannot be reached")
+)
 
 // Chart returns the path of a chart that is not on disk. An exact version is fetched once and kept. A range or a tag
 // that can move is looked up each time, and offline it gets the newest version that the cache has.
@@ -142,7 +145,7 @@ func (f *Fetcher) reach(ctx context.Context, address string, do func(context.Con
 	defer cancel()
 	found, err := patience.Abandon(ctx, func() (string, error) { return do(ctx) })
 	if failure, isNetwork := errors.AsType[*net.OpError](err); isNetwork {
-		err = fmt.Errorf("%s cannot be reached: %w", host, failure.Err)
+		err = fmt.Errorf("%s %w: %w", host, ErrUnreachable, failure.Err)
 		f.unreachable.Store(host, err)
 	} else if err != nil {
 		err = errors.New(plain.URL(err.Error()))

@@ -68,7 +68,7 @@ func (p *renderer) openChart(source *Source, given chartfile.Values) (*opened, e
 		if err != nil && len(lacks) > 0 {
 			return nil, fmt.Errorf("it does not render without %s: %s", plain.SeriesOf(lacks), ends(err.Error()))
 		} else if err != nil {
-			return nil, fmt.Errorf("%s\n%s", ends(err.Error()), adviceOn(err.Error(), loaded))
+			return nil, fmt.Errorf("%s\n%s", ends(err.Error()), p.adviceOn(err.Error(), loaded))
 		}
 		documents, err := p.files(slices.Clone(crds), rendered, false)
 		if err != nil {

@@ -28,6 +28,8 @@ type Request struct {
 	KubeVersion            string
 	APIVersions            []string
 	Major                  int
+	// Declared says that the values come from a repository, and not from flags.
+	Declared bool
 	Manner
 	TimeLimit time.Duration
 }

@@ -20,7 +20,7 @@ var (
 )
 
 // adviceOn says what to do about a template's error. It names the value that is missing, where the template shows it.
-func adviceOn(failure string, loaded *chart.Chart) string {
+func (p *renderer) adviceOn(failure string, loaded *chart.Chart) string {
 	path := ""
 	if found := refusal.FindStringSubmatch(failure); found != nil {
 		line, _ := strconv.Atoi(found[2])
@@ -28,7 +28,12 @@ func adviceOn(failure string, loaded *chart.Chart) string {
 	} else if found := nilField.FindStringSubmatch(failure); found != nil && !strings.Contains(failure, "/charts/") {
 		path = found[1]
 	}
-	if path == "" {
+	switch {
+	case p.Declared && path == "":
+		return "Correct the template, or the release's values"
+	case p.Declared:
+		return fmt.Sprintf("The chart needs the value %s among the release's values", path)
+	case path == "":
 		return "Correct the template, or give the values that it needs with --set or -f"
 	}
 	return fmt.Sprintf("The chart needs the value %[1]s; give it with --set %[1]s=VALUE, or in a file with -f", path)

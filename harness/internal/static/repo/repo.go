@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/static/fetch"
 	"github.com/helm-shoal/shoal/harness/internal/static/graph"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
@@ -25,7 +26,6 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/static/repo/tree"
 	"github.com/helm-shoal/shoal/harness/internal/sys/child"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
-	"github.com/helm-shoal/shoal/harness/internal/sys/proc"
 )
 
 // timeLimit is that on reading a repository, which takes templates and overlays but renders few charts.
@@ -40,13 +40,18 @@ func Locate(ctx context.Context, folder string) (at tree.Location, err error) {
 		return at, exit.Input(err)
 	}
 	git := func(args ...string) string {
-		out, _ := proc.Run(ctx, "git", append([]string{"-C", folder}, args...)...) // there may be no Git, or no repository
-		return out
+		out, _ := fetch.Git(ctx, cmp.Or(at.Root, folder), nil, args...) // there may be no Git, or no repository
+		return strings.TrimSpace(out)
 	}
 	at.Root = cmp.Or(git("rev-parse", "--show-toplevel"), folder)
 	for line := range strings.Lines(git("config", "--get-regexp", `^remote\..*\.url$`)) {
 		_, url, _ := strings.Cut(strings.TrimSpace(line), " ")
 		at.Remotes = append(at.Remotes, url)
+	}
+	for name := range strings.SplitSeq(git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"), "\x00") {
+		if ignored, isFolder := strings.CutSuffix(name, "/"); isFolder {
+			at.Ignored = append(at.Ignored, ignored)
+		}
 	}
 	at.Scope, err = filepath.Rel(at.Root, folder)
 	return at, err

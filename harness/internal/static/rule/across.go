@@ -81,6 +81,7 @@ var brokenDependency = Rule{
 	Summary:  "A release depends on itself, or on one that is not there",
 	Remedy:   "Correct the dependency. A name with no namespace is looked for in that of the release which gives it.",
 	across: func(s *survey) {
+		s.reportRemovedSuppliers()
 		reported := map[*graph.Release]bool{}
 		for _, m := range s.members {
 			for _, d := range m.Dangling {
@@ -108,4 +109,29 @@ var brokenDependency = Rule{
 				"third release that comes before both."
 		}
 	},
+}
+
+// reportRemovedSuppliers finds what still relies on a release that is gone, and has no other supplier.
+func (s *survey) reportRemovedSuppliers() {
+	var gone []*Member
+	for _, m := range s.gone {
+		if m.Before != nil {
+			gone = append(gone, &Member{Release: m.Release, Traits: m.Traits, Now: m.Before})
+		}
+	}
+	lost, left := offersOf(gone), offersOf(s.rendered())
+	for _, m := range s.rendered() {
+		unmet := slices.DeleteFunc(lost.to(m), func(r reliance) bool {
+			id, isObject := r.needed.(plan.ID)
+			return r.how == onWebhook || isObject && len(left.objects[id]) > 0 || !isObject && len(left.kinds[kindOf(r.user)]) > 0
+		})
+		for _, alike := range groupBy(unmet, func(r reliance) string { return fmt.Sprint(r.suppliers[0].ID) }) {
+			r := alike[0]
+			hit := s.hit(finding.Error, m, m.Declaration(), "%s %s %s, of %s, which this change removes.%s",
+				r.user, r.how.verb, r.needed, r.suppliers[0], likewise(alike))
+			hit.Others = []*plan.Object{r.suppliers[0].Declaration(), r.user}
+			hit.Remedy = "Remove what relies on it first, or keep that release. An uninstall that deletes a CRD deletes " +
+				"every object of its kind."
+		}
+	}
 }

@@ -97,7 +97,7 @@ var immutableField = Rule{
 	Remedy: "Keep the field as it is. Otherwise delete the object just before the upgrade, at the cost of its missing " +
 		"until then.",
 	find: func(p *pass) {
-		if p.Previous == nil {
+		if p.Previous == nil && !p.New {
 			p.Wanted = append(p.Wanted, "immutable-field, against another version"+wantsPrevious)
 		}
 		for _, o := range p.Upgrade.Ordinary {

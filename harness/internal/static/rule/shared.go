@@ -49,7 +49,7 @@ var sharedObject = Rule{
 			for _, o := range where(m.Now.Ordinary, named) {
 				if owner := owners[clusterWide(o)]; owner == nil {
 					owners[clusterWide(o)] = m
-				} else if owner != m && !m.Bundle {
+				} else if owner != m && (!m.Bundle || o.Kind == "HelmRelease") { // many repeat a Namespace, to no harm
 					shared = append(shared, possession{o, owner})
 				}
 			}

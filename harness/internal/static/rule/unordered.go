@@ -23,7 +23,7 @@ var unorderedRelease = Rule{
 		"give Applications a health check in argocd-cm, without which no wave waits for one. Or set syncPolicy.retry " +
 		"with a long backoff, at the cost of syncs that fail first.",
 	across: func(s *survey) {
-		offered := s.offers()
+		offered := offersOf(s.rendered())
 		for _, m := range s.rendered() {
 			unmet := slices.DeleteFunc(offered.to(m), func(r reliance) bool { return s.isMet(m, r) })
 			for _, alike := range groupBy(unmet, func(r reliance) string { return fmt.Sprint(r.suppliers[0].ID) }) {
@@ -74,6 +74,11 @@ func (s *survey) reportUnordered(m *Member, alike []reliance) {
 	case len(r.suppliers) == 1 && r.how == onKind && s.order.Blocks(m.Release, supplier.Release),
 		len(r.suppliers) == 1 && r.how == onObject && s.order.Awaited(m.Release, supplier.Release) && m.Traits.AlwaysWaits:
 		severity, order = finding.Error, "That release comes only after this one, so on a new cluster neither is installed."
+	case slices.ContainsFunc(s.members, func(parent *Member) bool {
+		return parent.Bundle && parent.ID == supplier.Parent && s.order.Awaited(parent.Release, m.Release)
+	}) && !s.order.Awaited(supplier.Release, m.Release):
+		order = supplier.Parent.String() + " comes first but does not wait for that release, so on a new cluster " +
+			r.how.otherwise + "."
 	case r.how == onWebhook && s.order.Awaited(supplier.Release, m.Release):
 		order = "That release comes first but is not waited for, so on a new cluster " + r.how.otherwise + "."
 	}
@@ -99,11 +104,11 @@ type guard struct {
 	webhooks []webhook
 }
 
-func (s *survey) offers() offers {
+func offersOf(members []*Member) offers {
 	all := offers{
 		kinds: map[schema.GroupKind][]*Member{}, crds: map[schema.GroupKind]*plan.Object{}, objects: map[plan.ID][]*Member{},
 	}
-	for _, m := range s.rendered() {
+	for _, m := range members {
 		lasting := where(m.Now.All(), func(o *plan.Object) bool { return o.Hook == nil || isLeftBehind(o) })
 		for kind, crd := range definitions(lasting) {
 			all.kinds[kind], all.crds[kind] = append(all.kinds[kind], m), crd

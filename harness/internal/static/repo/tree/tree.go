@@ -25,6 +25,7 @@ type Location struct {
 	Root    string   // its top, as an absolute path with no symbolic link
 	Scope   string   // the folder in which to look for releases, relative to Root
 	Remotes []string // the URLs under which Git knows it
+	Ignored []string // the folders that Git ignores
 }
 
 // Tree is a repository. Every path that it takes or gives is relative to its top.
@@ -58,6 +59,8 @@ func Open(at Location) (*Tree, error) {
 		case err != nil && t.InScope(name):
 			return err
 		case err != nil || slices.Contains(neverEntered, entry.Name()) && entry.IsDir():
+			return fs.SkipDir
+		case entry.IsDir() && slices.Contains(t.Ignored, name) && !Within(name, t.Scope):
 			return fs.SkipDir
 		case entry.IsDir() && t.IsChart(name) && (name == t.Scope || !Within(name, t.Scope)):
 			t.Charts = append(t.Charts, name)
@@ -145,9 +148,13 @@ func Declares(text []byte, group string, kinds ...string) bool {
 }
 
 // Is reports whether a source with that URL, from which a folder is wanted, is this repository. A fork or a mirror has
-// another address and the same name. Without either, it counts that the folder is here.
+// another address and the same name. Where there are no two addresses of Git to compare, it counts that the folder is here.
 func (t *Tree) Is(url, folder string) bool {
 	name := func(url string) string { return strings.ToLower(strings.TrimSuffix(path.Base(url), ".git")) }
-	isRemote := slices.ContainsFunc(t.Remotes, func(remote string) bool { return name(remote) == name(url) })
-	return isRemote || folder != "." && t.Has(folder)
+	isOfGit := func(url string) bool { return strings.Contains(url, ":") && !strings.HasPrefix(url, "oci:") }
+	if slices.ContainsFunc(t.Remotes, func(remote string) bool { return name(remote) == name(url) }) {
+		return true
+	}
+	differs := isOfGit(url) && slices.ContainsFunc(t.Remotes, isOfGit)
+	return !differs && folder != "." && t.Has(folder)
 }

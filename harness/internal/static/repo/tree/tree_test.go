@@ -43,3 +43,11 @@ func TestChartsAreFoundButNotTheirSubcharts(t *testing.T) {
 -- node_modules/other/Chart.yaml --
 `).Charts).To(ConsistOf("apps/shop"))
 }
+
+func TestAnotherRepositoryIsNotThisOneForHavingTheSameFolder(t *testing.T) {
+	g, repository := NewWithT(t), repotest.Tree(t, "-- charts/app/Chart.yaml --\n")
+	g.Expect(repository.Is("git@mirror.example.com:other/Fleet.git", ".")).To(BeTrue())
+	g.Expect(repository.Is("https://git.example.com/vendor/other", "charts/app")).To(BeFalse())
+	repository.Remotes = nil
+	g.Expect(repository.Is("https://git.example.com/vendor/other", "charts/app")).To(BeTrue())
+}

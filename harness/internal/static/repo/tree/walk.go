@@ -76,7 +76,7 @@ func reaches(walks []*Walk, name string) bool {
 // kustomization that includes the file, and else at the file's folder.
 func (e *Explorer) Cover(files []string, follow func(*Walk)) {
 	for _, file := range files {
-		if e.Reached(file) || !e.InScope(file) {
+		if e.Reached(file) {
 			continue
 		}
 		overlays := e.outermost(file, sets.New[string]())
@@ -87,7 +87,7 @@ func (e *Explorer) Cover(files []string, follow func(*Walk)) {
 				e.Keep(w)
 			}
 		}
-		if !e.Reached(file) {
+		if !e.Reached(file) && e.InScope(file) {
 			w := e.Walk(path.Dir(file), slices.DeleteFunc(slices.Clone(files), func(other string) bool {
 				return path.Dir(other) != path.Dir(file) || e.Reached(other)
 			})...)
