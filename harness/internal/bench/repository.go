@@ -16,6 +16,9 @@ import (
 
 const releases = 500
 
+const helmTemplate = "helm template app-%[1]d %[2]s --namespace team-%[1]d --set message=number-%[1]d " +
+	"--include-crds --kube-version %[3]s\n"
+
 const helmRelease = `---
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
@@ -42,8 +45,7 @@ func repository(ctx context.Context) ([]comparison, error) {
 	for i := range releases {
 		chart := fmt.Sprint("charts/", i%len(charts))
 		fmt.Fprintf(&manifests, helmRelease, i, chart)
-		fmt.Fprintf(&script, "helm template app-%[1]d %[2]s -n team-%[1]d --set message=number-%[1]d --include-crds --kube-version %[3]s\n",
-			i, plain.Shell(filepath.Join(dir, chart)), version.Kubernetes)
+		fmt.Fprintf(&script, helmTemplate, i, plain.Shell(filepath.Join(dir, chart)), version.Kubernetes)
 	}
 	baseline := filepath.Join(work, "template-each.sh")
 	err := errors.Join(store.WriteBytes(filepath.Join(dir, "releases.yaml"), []byte(manifests.String())),
@@ -55,5 +57,7 @@ func repository(ctx context.Context) ([]comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []comparison{compare("repository", ours.seconds, theirs.seconds), compareMemory("repository-memory", ours, theirs)}, nil
+	return []comparison{
+		compare("repository", ours.seconds, theirs.seconds), compareMemory("repository-memory", ours, theirs),
+	}, nil
 }

@@ -27,7 +27,8 @@ var keyVault = definition{
 		if err := s.StoreInVault(ctx, "canary", rand.Text()); err != nil {
 			return err
 		}
-		if err := s.Client.AwaitReady(ctx, readyLimit, "kube-system", "Deployment"); err != nil { // pods find the login service by DNS
+		// Pods find the login service by DNS.
+		if err := s.Client.AwaitReady(ctx, readyLimit, "kube-system", "Deployment"); err != nil {
 			return err
 		}
 		return s.mountCanary(ctx, "nodePublishSecretRef: {name: keyvault-credentials}, ", `provider: azure, parameters: {

@@ -16,7 +16,7 @@ import (
 // overtime is how far Helm may pass its timeout, which it applies to each hook and wait and not to the whole.
 const overtime = 10 * time.Minute
 
-// ErrKilled, as the cause that ends Deploy's context, makes the end of a killable client a fact of the timeline.
+// ErrKilled can be the cause that ends Deploy's context. It makes the end of a killable client a fact of the timeline.
 var ErrKilled = errors.New("SIGKILL")
 
 // helmSDK is either major of Helm. Its requests pass the rig's proxy.

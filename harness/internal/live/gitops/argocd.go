@@ -127,7 +127,8 @@ func (a *ArgoCD) AwaitHealthy(ctx context.Context, release string) error {
 		return err
 	}
 	_, err := a.await(ctx, longest, application, release, func(o *kube.Object) error {
-		if health := kube.Text(o.Object, "status", "health", "status"); health != "Healthy" || o.GetAnnotations()[refresh] != "" {
+		health := kube.Text(o.Object, "status", "health", "status")
+		if health != "Healthy" || o.GetAnnotations()[refresh] != "" {
 			return fmt.Errorf("%s is %s", kube.Name(o), health)
 		}
 		return nil

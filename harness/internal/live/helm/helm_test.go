@@ -15,7 +15,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/model/release"
 )
 
-func request(t *testing.T, server *apitest.Server, major int) Request {
+func request(server *apitest.Server, major int) Request {
 	return Request{
 		Major:     major,
 		Server:    proxy.Endpoint{URL: server.URL},
@@ -30,7 +30,7 @@ func TestEitherMajorTakesAReleaseThroughItsLife(t *testing.T) {
 	for _, major := range []int{3, 4} {
 		g, server := NewWithT(t), apitest.Start(t)
 		hostAfter := func(verb release.Verb, set ...string) string {
-			r := request(t, server, major)
+			r := request(server, major)
 			r.Verb, r.Values.Set = verb, set
 			g.Expect(Run(t.Context(), r)).To(Succeed(), "Helm %d, %s", major, verb)
 			for _, service := range server.All("Service") {
@@ -47,7 +47,7 @@ func TestEitherMajorTakesAReleaseThroughItsLife(t *testing.T) {
 
 func TestManifestsAreInspectedAsWrittenAndSentAsStubs(t *testing.T) {
 	g, server := NewWithT(t), apitest.Start(t)
-	r, seen := request(t, server, 3), ""
+	r, seen := request(server, 3), ""
 	r.Verb, r.StubImage = release.Install, "stub:1"
 	r.Chart = apitest.Chart(apitest.Manifest("Pod/p", "spec: {containers: [{name: c, image: real:1}]}"))
 	r.Inspect = func(manifests []byte) { seen += string(manifests) }
@@ -61,7 +61,7 @@ func TestAKilledClientLeavesItsRecordPending(t *testing.T) {
 	ctx, kill := context.WithCancel(t.Context())
 	defer kill()
 	server.On("Job", func(*kube.Object) { kill() })
-	r := request(t, server, 3)
+	r := request(server, 3)
 	r.Verb, r.Chart = release.Install, apitest.Chart(apitest.Manifest("Job/j", "  annotations: {helm.sh/hook: pre-install}"))
 
 	g.Expect(RunKillable(ctx, r)).To(MatchError(context.Canceled))
@@ -80,7 +80,7 @@ func TestATemplateKeepsHooksApart(t *testing.T) {
 func TestAnAtomicUpgradeThatFailsIsRolledBack(t *testing.T) {
 	for _, major := range []int{3, 4} {
 		g, server := NewWithT(t), apitest.Start(t)
-		r := request(t, server, major)
+		r := request(server, major)
 		r.Verb, r.Chart = release.Upgrade, apitest.Chart(apitest.Manifest("Secret/old"))
 		g.Expect(Run(t.Context(), r)).To(Succeed())
 

@@ -97,11 +97,11 @@ func (s *liveStage) prepare(ctx context.Context) (err error) {
 	if s.FillsNode() {
 		s.background.Go(func() { s.sampleCPU(ctx) })
 	}
-	if s.Case.Hold == nil || s.Name != scenario.Install {
+	if s.Hold == nil || s.Name != scenario.Install {
 		return s.watchNamedObjects(ctx, nil)
 	}
 
-	hold, err := expand(s.variables, *s.Case.Hold)
+	hold, err := expand(s.variables, *s.Hold)
 	if err != nil {
 		return err
 	}

@@ -79,7 +79,8 @@ func ServedAPIs(minor int) []string {
 			continue
 		}
 		l, _ := LifetimeOf(gvk)
-		off := strings.Contains(gvk.Version, "alpha") || strings.Contains(gvk.Version, "beta") && l.Introduced >= firstWithBetasOff
+		off := strings.Contains(gvk.Version, "alpha") ||
+			strings.Contains(gvk.Version, "beta") && l.Introduced >= firstWithBetasOff
 		if l.Covers(minor) && !off {
 			apis.Insert(gvk.GroupVersion().String(), gvk.GroupVersion().String()+"/"+gvk.Kind)
 		}

@@ -128,7 +128,8 @@ func (s Selected) Addons() []Addon { return s.addonsUnder(s.Variant.Vias()...) }
 func (s Selected) addonsUnder(vias ...Via) []Addon {
 	addons := slices.Concat(s.Scenario.Addons, s.Variant.Addons)
 	for _, via := range vias {
-		if slices.Contains(s.Variant.Deployers, via.Name()) && via != ViaHelm && !slices.Contains(addons, controllers[via].addon) {
+		if slices.Contains(s.Variant.Deployers, via.Name()) && via != ViaHelm &&
+			!slices.Contains(addons, controllers[via].addon) {
 			addons = append(addons, controllers[via].addon)
 		}
 	}

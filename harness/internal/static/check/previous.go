@@ -104,14 +104,16 @@ func (l *Locator) checkOut(ctx context.Context, folder, ref string, whole bool) 
 	if err != nil {
 		return "", "", err
 	}
+	env := []string{"GIT_INDEX_FILE=" + filepath.Join(dir, "index"), "GIT_NO_LAZY_FETCH=1"}
 	// After a failure, git does nothing.
 	git := func(in string, args ...string) (out string) {
 		if err == nil {
-			out, err = fetch.Git(ctx, in, []string{"GIT_INDEX_FILE=" + filepath.Join(dir, "index"), "GIT_NO_LAZY_FETCH=1"}, args...)
+			out, err = fetch.Git(ctx, in, env, args...)
 		}
 		return out
 	}
-	root, prefix, _ := strings.Cut(strings.TrimSuffix(git(folder, "rev-parse", "--show-toplevel", "--show-prefix"), "\n"), "\n")
+	place := git(folder, "rev-parse", "--show-toplevel", "--show-prefix")
+	root, prefix, _ := strings.Cut(strings.TrimSuffix(place, "\n"), "\n")
 	top, old = filepath.Join(dir, "tree"), filepath.Join(dir, "tree", prefix)
 	listing := git(root, "ls-tree", "-r", ref, "--", "./"+prefix)
 	if err == nil && listing == "" {
@@ -148,7 +150,8 @@ func lendDependencies(chart, old string) error {
 		if i < 0 || strings.HasPrefix(wanted.Repository, "file://") || slices.ContainsFunc(then.Dependencies(), named) {
 			continue
 		}
-		if lent := now.Dependencies()[i]; chartutil.IsCompatibleRange(fetch.LockedVersion(then.Lock, wanted), lent.Metadata.Version) {
+		lent := now.Dependencies()[i]
+		if chartutil.IsCompatibleRange(fetch.LockedVersion(then.Lock, wanted), lent.Metadata.Version) {
 			if _, err := chartutil.Save(lent, filepath.Join(old, "charts")); err != nil {
 				return err
 			}

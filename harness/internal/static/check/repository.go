@@ -103,7 +103,7 @@ func (c *Checker) checkRepository(ctx context.Context, folder string, report *fi
 	clusters := map[string][]*member{}
 	for _, m := range members {
 		if !m.Alone {
-			clusters[m.Release.Cluster] = append(clusters[m.Release.Cluster], m)
+			clusters[m.Cluster] = append(clusters[m.Cluster], m)
 		}
 	}
 	if c.OnlyRelease != "" && len(clusters) > 0 {
@@ -133,7 +133,8 @@ func pair(now, before *revision) []*member {
 		return fmt.Sprint(r.Cluster, " ", r.ID.Namespace, r.ID, " ", r.Namespace, " ", r.Name)
 	}
 	// A cluster is named after its folder. If one has gone and one has come, that folder has moved.
-	gone, come := sets.List(before.clusters().Difference(now.clusters())), sets.List(now.clusters().Difference(before.clusters()))
+	gone := sets.List(before.clusters().Difference(now.clusters()))
+	come := sets.List(now.clusters().Difference(before.clusters()))
 	earlier := map[string][]*graph.Release{}
 	for _, r := range before.Releases {
 		if len(gone) == 1 && len(come) == 1 && r.Cluster == gone[0] {

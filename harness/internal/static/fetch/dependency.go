@@ -33,7 +33,8 @@ func (f *Fetcher) complete(ctx context.Context, source *render.Source, depth int
 		case wanted.Repository == "":
 			err = errors.New("it is not in the folder charts, and names no repository")
 		case !isLocal:
-			dependency.Path, err = f.Chart(ctx, graph.Chart{Repository: wanted.Repository, Name: wanted.Name, Version: wanted.Version})
+			remote := graph.Chart{Repository: wanted.Repository, Name: wanted.Name, Version: wanted.Version}
+			dependency.Path, err = f.Chart(ctx, remote)
 		case depth == 0:
 			err = errors.New("it depends on itself")
 		default:
@@ -62,7 +63,9 @@ func missing(folder string) []chart.Dependency {
 		archives, _ := filepath.Glob(filepath.Join(folder, "charts", d.Name+"-[v0-9]*.tgz")) // a bad pattern matches nothing
 		return len(archives) > 0 || chartfile.Metadata(filepath.Join(folder, "charts", d.Name)).Name == d.Name
 	}
-	declared := slices.DeleteFunc(chartfile.Metadata(folder).Dependencies, func(d *chart.Dependency) bool { return d == nil || isThere(d) })
+	declared := slices.DeleteFunc(chartfile.Metadata(folder).Dependencies, func(d *chart.Dependency) bool {
+		return d == nil || isThere(d)
+	})
 	if len(declared) == 0 {
 		return nil
 	}
@@ -74,7 +77,8 @@ func missing(folder string) []chart.Dependency {
 	for _, d := range declared {
 		needed := chart.Dependency{Name: d.Name, Repository: d.Repository, Version: LockedVersion(loaded.Lock, d)}
 		has := slices.ContainsFunc(loaded.Dependencies(), func(c *chart.Chart) bool { return c.Name() == d.Name })
-		if !has && !slices.ContainsFunc(wanted, func(w chart.Dependency) bool { return w.Name == d.Name && w.Version == needed.Version }) {
+		isSame := func(w chart.Dependency) bool { return w.Name == d.Name && w.Version == needed.Version }
+		if !has && !slices.ContainsFunc(wanted, isSame) {
 			wanted = append(wanted, needed)
 		}
 	}

@@ -31,7 +31,8 @@ func account(repository string) *repo.Entry {
 	url := strings.TrimSuffix(repository, "/")
 	for i := 0; err == nil && i < len(file.Repositories); i++ {
 		entry := *file.Repositories[i]
-		if entry.URL = strings.TrimSuffix(entry.URL, "/"); entry.URL == url || url == "@"+entry.Name || url == "alias:"+entry.Name {
+		entry.URL = strings.TrimSuffix(entry.URL, "/")
+		if entry.URL == url || url == "@"+entry.Name || url == "alias:"+entry.Name {
 			return &entry
 		}
 	}

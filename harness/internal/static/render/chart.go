@@ -90,9 +90,10 @@ func (p *renderer) openChart(source *Source, given chartfile.Values) (*opened, e
 }
 
 func majorsDisagree(files chartfile.Chart, given chartfile.Values) bool {
-	return slices.ContainsFunc(given.Files, chartfile.MajorsDisagree) || slices.ContainsFunc(files, func(f chartfile.File) bool {
+	inChart := func(f chartfile.File) bool {
 		return path.Base(f.Name) == "values.yaml" && chartfile.MajorsDisagree(f.Data)
-	})
+	}
+	return slices.ContainsFunc(given.Files, chartfile.MajorsDisagree) || slices.ContainsFunc(files, inChart)
 }
 
 // admit refuses what Helm would, and drops the subcharts that the values turn off.
@@ -124,12 +125,14 @@ func lacking(c *chart.Chart) (names []string) {
 }
 
 // variable matches what can make one rendering differ from the next.
-var variable = regexp.MustCompile(`\b(lookup|rand[A-Z]\w*|gen[A-Z]\w*|uuidv4|now|htpasswd|bcrypt|encryptAES|shuffle|IsUpgrade|IsInstall|Revision)\b`)
+var variable = regexp.MustCompile(`\b(lookup|rand[A-Z]\w*|gen[A-Z]\w*|uuidv4|now|htpasswd|bcrypt|encryptAES|shuffle|` +
+	`IsUpgrade|IsInstall|Revision)\b`)
 
 var templateAction = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
 
 func varies(c *chart.Chart) bool {
-	return slices.ContainsFunc(slices.Concat(c.Templates, c.Files, []*chart.File{{Data: fmt.Append(nil, c.Values)}}), func(f *chart.File) bool {
+	values := &chart.File{Data: fmt.Append(nil, c.Values)} // tpl can run them
+	return slices.ContainsFunc(slices.Concat(c.Templates, c.Files, []*chart.File{values}), func(f *chart.File) bool {
 		return slices.ContainsFunc(templateAction.FindAll(f.Data, -1), variable.Match)
 	}) || slices.ContainsFunc(c.Dependencies(), varies)
 }
@@ -164,7 +167,9 @@ func (p *renderer) engine3(loaded *chart.Chart, given chartfile.Values, apis []s
 	capabilities.KubeVersion, capabilities.APIVersions = *kubeVersion, apis
 	top := func(upgrade bool) (chartutil.Values, error) {
 		values, _ := given.Merge(p.Major) // it has succeeded before
-		options := chartutil.ReleaseOptions{Name: p.Release, Namespace: p.Namespace, Revision: revision(upgrade), IsInstall: !upgrade, IsUpgrade: upgrade}
+		options := chartutil.ReleaseOptions{
+			Name: p.Release, Namespace: p.Namespace, Revision: revision(upgrade), IsInstall: !upgrade, IsUpgrade: upgrade,
+		}
 		return chartutil.ToRenderValuesWithSchemaValidation(loaded, values, options, capabilities, true)
 	}
 	values, err := top(false)

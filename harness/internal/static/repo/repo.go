@@ -48,7 +48,8 @@ func Locate(ctx context.Context, folder string) (at tree.Location, err error) {
 		_, url, _ := strings.Cut(strings.TrimSpace(line), " ")
 		at.Remotes = append(at.Remotes, url)
 	}
-	for name := range strings.SplitSeq(git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"), "\x00") {
+	listing := git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	for name := range strings.SplitSeq(listing, "\x00") {
 		if ignored, isFolder := strings.CutSuffix(name, "/"); isFolder {
 			at.Ignored = append(at.Ignored, ignored)
 		}

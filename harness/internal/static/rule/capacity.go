@@ -42,22 +42,24 @@ var insufficientCapacity = Rule{
 	Scenario:     "cpu-deadlock",
 	NeedsCluster: true,
 	Summary:      "The release's pods do not fit the nodes or the namespace's quota",
-	Remedy: "Lower the requests before you install, at the cost of a smaller guaranteed share; or make room. `shoal capacity` shows who " +
-		"holds it. Once a waiting install has begun, no change is taken until its timeout.",
+	Remedy: "Lower the requests before you install, at the cost of a smaller guaranteed share; or make room. " +
+		"`shoal capacity` shows who holds it. Once a waiting install has begun, no change is taken until its timeout.",
 	find: findShortage,
 }
 
 // overQuota is in the API server's refusal of a pod.
 const overQuota = "exceeded quota"
 
-const pendingForever = "Pods stay Pending unless a node is added or others are preempted, and a waiting install is locked until its timeout."
+const pendingForever = "Pods stay Pending unless a node is added or others are preempted, and a waiting " +
+	"install is locked until its timeout."
 
 func findShortage(p *pass) {
 	workloads := p.workloads(p.Install, false)
 	t := p.vacate(workloads)
 	for _, w := range p.workloads(p.Install, true) {
 		if !fitsOne(t.free, w) {
-			p.hit(finding.Error, w.Object, "The pod of %s requests %s. It stays Pending unless a node is added or others are preempted.", w, compare(w, t.free))
+			p.hit(finding.Error, w.Object, "The pod of %s requests %s. It stays Pending unless a node is added or "+
+				"others are preempted.", w, compare(w, t.free))
 		}
 	}
 	if p.overQuota(workloads, t) {
@@ -182,8 +184,9 @@ func (p *pass) overQuota(workloads []workload, t tenancy) bool {
 	workloads = p.inNamespace(workloads)
 	for _, a := range p.allowances(t) {
 		if taken := a.takenBy(workloads); taken > a.left && taken > 0 {
-			p.hit(finding.Error, workloads[0].Object, "The release takes %s of %s, and ResourceQuota/%s leaves %s. Pods are refused, and a waiting install is "+
-				"locked until its timeout.", a.show(taken), a.name, a.quota, a.show(a.left)).Refusal = overQuota
+			p.hit(finding.Error, workloads[0].Object, "The release takes %s of %s, and ResourceQuota/%s leaves %s. "+
+				"Pods are refused, and a waiting install is locked until its timeout.",
+				a.show(taken), a.name, a.quota, a.show(a.left)).Refusal = overQuota
 			return true
 		}
 	}

@@ -79,8 +79,8 @@ var crdNotUpgraded = Rule{
 			return o.PodTemplate() != nil && (o.Ordinary() || o.Runs("pre-upgrade", "post-upgrade")) && writers[o.Account()]
 		})
 		if len(appliers) > 0 {
-			p.skip("crd-not-upgraded: whether %s, which may change CRDs, really applies the %d that changed",
-				plain.Series(appliers), len(changed))
+			p.skip("crd-not-upgraded: whether %s that changed will be applied by %s, which may change CRDs",
+				plain.Count(len(changed), "CRD"), plain.Series(appliers))
 			return
 		}
 		hit := p.hit(finding.Warning, changed[0], "%s %s, but Helm applies crds/ only on install. The cluster keeps what it has, "+

@@ -153,7 +153,9 @@ func namesClass(claim *plan.Object) bool {
 func asIfRendered(live, manifest *plan.Object) *plan.Object {
 	alike := &plan.Object{ID: live.ID, Fields: runtime.DeepCopyJSON(live.Fields), Pod: manifest.Pod}
 	delete(alike.Fields, "immutable") // a live Secret's values are not read
-	for _, key := range []string{"template", "volumeClaimTemplates", "podFailurePolicy", "volumes", "serviceAccountName", "hostPath"} {
+	for _, key := range []string{
+		"template", "volumeClaimTemplates", "podFailurePolicy", "volumes", "serviceAccountName", "hostPath",
+	} {
 		if given := kube.Map(alike.Fields, "spec"); given != nil {
 			given[key] = kube.Field(manifest.Fields, "spec", key)
 		}
@@ -177,7 +179,8 @@ func frozenChanges(old, o *plan.Object) (fields []string, refusal string) {
 			}
 			return f.fallback
 		}
-		if before, after := value(old), value(o); before != nil && after != nil && !reflect.DeepEqual(normal(before), normal(after)) {
+		before, after := value(old), value(o)
+		if before != nil && after != nil && !reflect.DeepEqual(normal(before), normal(after)) {
 			fields, refusal = append(fields, f.path), cmp.Or(f.refusal, refusal)
 		}
 	}
@@ -237,7 +240,8 @@ func changesAddress(old, service *plan.Object) bool {
 // serverDefaults are values that the API server fills in, so that writing them out changes nothing.
 var serverDefaults = map[string]string{
 	"volumeMode": "Filesystem", "dnsPolicy": "ClusterFirst", "schedulerName": "default-scheduler", "protocol": "TCP",
-	"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File", "apiVersion": "v1", "kind": "PersistentVolumeClaim",
+	"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File",
+	"apiVersion": "v1", "kind": "PersistentVolumeClaim",
 }
 
 // quantities spells each amount in one way, as the API server compares them by value.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	pathvalidation "k8s.io/apimachinery/pkg/api/validation/path"
+	validcontent "k8s.io/apimachinery/pkg/api/validate/content"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -56,7 +56,7 @@ func (p *pass) nameProblems(o *plan.Object) []string {
 	}
 	switch kind := kindOf(o).String(); {
 	case o.Group == "rbac.authorization.k8s.io", kind == "PodDisruptionBudget.policy", o.Kind == "APIService":
-		return pathvalidation.IsValidPathSegmentName(o.Name)
+		return validcontent.IsPathSegmentName(o.Name)
 	case kind == "Service" && kube.Minor(p.KubeVersion) < firstWithRelaxedServiceNames:
 		return validation.IsDNS1035Label(o.Name)
 	case kind == "Service", kind == "Namespace", kind == "StatefulSet.apps":

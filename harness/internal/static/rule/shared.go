@@ -25,7 +25,8 @@ func objectsOf(possessions []possession) []*plan.Object {
 	return objects
 }
 
-// clusterWide gives an ID that is the same for one object in two releases. Without its CRD only its name shows that a kind has no namespace.
+// clusterWide gives an ID that is the same for one object in two releases. Without its CRD only its name shows
+// that a kind has no namespace.
 func clusterWide(o *plan.Object) plan.ID {
 	id := o.ID
 	if o.Custom() && strings.HasPrefix(o.Kind, "Cluster") && o.Kind != "Cluster" {

@@ -79,7 +79,8 @@ func (p *Prover) judge(r recipe, result results.Result, entries []timeline.Entry
 	failure := pattern{Helm: timeline.Failed}.Index(entries)
 	if failure >= 0 && !r.lacksKind {
 		if kind := p.foreignKind(entries[failure].Text); kind != "" {
-			return finding.Inconclusive, "the chart cannot be installed, as the cluster has no CRD for " + kind + "; supply it with --apply"
+			return finding.Inconclusive, "the chart cannot be installed, as the cluster has no CRD for " + kind +
+				"; supply it with --apply"
 		}
 	}
 	if result.Verdict == verdict.Reproduced {

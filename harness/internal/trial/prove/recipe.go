@@ -199,7 +199,9 @@ func (p *Prover) misleadingWait(hit check.Hit) recipe {
 		return recipe{steps: []step{install, helmFails(o.Name + "*not found")}}
 	}
 	if o.Kind == "Deployment" {
-		return recipe{steps: []step{forbidPods, quotaInForce, waiting(p.install()), symptom(succeeded, certain), never(state("Ready", o), 0)}}
+		return recipe{steps: []step{
+			forbidPods, quotaInForce, waiting(p.install()), symptom(succeeded, certain), never(state("Ready", o), 0),
+		}}
 	}
 	return recipe{
 		steps: []step{
@@ -266,7 +268,8 @@ func (p *Prover) deletedOnUpgrade(hit check.Hit) recipe {
 	o := hit.Object
 	if o.Kind == "StatefulSet" && o.Ordinary() && len(hit.Others) > 0 {
 		fresh := symptom(pattern{State: "Created", Of: "PersistentVolumeClaim/*-" + o.Name + "-*"}, shortly)
-		return recipe{steps: p.afterInstall(p.upgrade(), mustSucceed, expect(request(timeline.Delete, hit.Others[0]), certain), fresh)}
+		replaced := expect(request(timeline.Delete, hit.Others[0]), certain)
+		return recipe{steps: p.afterInstall(p.upgrade(), mustSucceed, replaced, fresh)}
 	}
 	deleted := request(timeline.Delete, o)
 	steps := p.afterInstall(p.upgrade(), mustSucceed, symptom(deleted, certain))

@@ -169,7 +169,9 @@ func (p *Prover) leftoverHook(hit check.Hit) recipe {
 
 func (p *Prover) stuckFinalizer(hit check.Hit) recipe {
 	o := hit.Object
-	marked := step{Require: &scenario.Check{Pattern: read(timeline.Present, o), Field: ".metadata.finalizers", Within: 3 * shortly}}
+	marked := step{Require: &scenario.Check{
+		Pattern: read(timeline.Present, o), Field: ".metadata.finalizers", Within: 3 * shortly,
+	}}
 	marked.Require.Text = "["
 	gone := pattern{State: "Deleted", Of: hit.Others[0].String(), Pod: 1}
 	return recipe{steps: []step{

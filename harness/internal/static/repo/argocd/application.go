@@ -45,7 +45,8 @@ func (s applicationSpec) unsynced() (ids []plan.ID) {
 	for _, ignored := range s.IgnoreDifferences {
 		paths := strings.Join(slices.Concat(ignored.JSONPointers, ignored.JQPathExpressions), " ")
 		isMeant := func(field string) bool { return strings.Contains(paths, field) }
-		if s.has("RespectIgnoreDifferences") && slices.ContainsFunc([]string{"/data", ".data", "replicas", "caBundle"}, isMeant) {
+		if s.has("RespectIgnoreDifferences") &&
+			slices.ContainsFunc([]string{"/data", ".data", "replicas", "caBundle"}, isMeant) {
 			ids = append(ids, plan.ID{Kind: ignored.Kind, Namespace: ignored.Namespace, Name: ignored.Name})
 		}
 	}

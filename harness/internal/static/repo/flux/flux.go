@@ -39,7 +39,8 @@ func Read(t *tree.Tree) []graph.Group {
 		c.follow([]tree.Object{c.bootstrap()})
 		explorer.Keep(w)
 	}
-	files := slices.Concat(kustomizations, t.Declaring(helmGroup, helmv2.HelmReleaseKind), t.Declaring(operatorGroup, "ResourceSet"))
+	files := slices.Concat(kustomizations, t.Declaring(helmGroup, helmv2.HelmReleaseKind),
+		t.Declaring(operatorGroup, "ResourceSet"))
 	explorer.Cover(files, func(w *tree.Walk) { newCluster(w, sources).follow(w.Start()) })
 
 	found := explorer.Groups()
@@ -56,9 +57,10 @@ func bootstrapped(t *tree.Tree, kustomizations []string) []string {
 	for _, name := range slices.Concat(kustomizations, t.Declaring(operatorGroup, "FluxInstance")) {
 		objects, _ := t.Objects(name) // a walk says what is wrong with it
 		for _, o := range objects {
-			if o.Is(kustomizeGroup, kustomizationKind) && o.GetName() == system && kube.Field(o.Fields(), "spec", "sourceRef") != nil {
-				folders.Insert(tree.Clean(kube.Text(o.Fields(), "spec", "path")))
-			} else if folder := kube.Text(o.Fields(), "spec", "sync", "path"); o.Is(operatorGroup, "FluxInstance") && folder != "" {
+			spec := kube.Map(o.Fields(), "spec")
+			if o.Is(kustomizeGroup, kustomizationKind) && o.GetName() == system && spec["sourceRef"] != nil {
+				folders.Insert(tree.Clean(kube.Text(spec, "path")))
+			} else if folder := kube.Text(spec, "sync", "path"); o.Is(operatorGroup, "FluxInstance") && folder != "" {
 				folders.Insert(tree.Clean(folder))
 			}
 		}

@@ -69,7 +69,7 @@ func optionsOf(object *helmv2.HelmRelease) deployer.Options {
 		Wait:            new(!install.DisableWait),
 		TakeOwnership:   new(!install.DisableTakeOwnership),
 		ServerSideApply: install.ServerSideApply,
-		SkipCRDs:        install.CRDs == helmv2.Skip || install.CRDs == "" && install.SkipCRDs, //nolint:staticcheck // Flux still reads it
+		SkipCRDs:        install.CRDs == helmv2.Skip || install.CRDs == "" && install.SkipCRDs,
 		UpgradeCRDs:     upgrade.CRDs == helmv2.CreateReplace,
 		SkipHooks:       install.DisableHooks && upgrade.DisableHooks,
 		SkipSchema:      install.DisableSchemaValidation,

@@ -146,7 +146,8 @@ func (c *cluster) substitute(d declared, from postBuild, objects []tree.Object) 
 	}
 	for _, o := range objects {
 		text, err := yaml.Marshal(o.Fields())
-		isOff := slices.Contains([]string{o.GetLabels()[substitution], o.GetAnnotations()[substitution]}, fluxkustomize.DisabledValue)
+		marks := []string{o.GetLabels()[substitution], o.GetAnnotations()[substitution]}
+		isOff := slices.Contains(marks, fluxkustomize.DisabledValue)
 		if err != nil || isOff || !bytes.Contains(text, []byte("$")) {
 			continue
 		}

@@ -46,7 +46,9 @@ func (c *cluster) source(d declared, ref reference) (tree.Object, error) {
 	if o, found := c.find(d, plan.ID{Group: sourceGroup, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}); found {
 		return o, nil
 	}
-	i := slices.IndexFunc(c.anywhere, func(o tree.Object) bool { return o.Is(sourceGroup, ref.Kind) && o.GetName() == ref.Name })
+	i := slices.IndexFunc(c.anywhere, func(o tree.Object) bool {
+		return o.Is(sourceGroup, ref.Kind) && o.GetName() == ref.Name
+	})
 	if i < 0 {
 		return tree.Object{}, fmt.Errorf("its source %s is not in the repository", ref)
 	}
@@ -79,7 +81,7 @@ func (c *cluster) folderOf(d declared, ref reference, inSource string) (string, 
 	return "", fmt.Errorf("its manifests are in %s, which is not this repository", plain.URL(cmp.Or(spec.URL, ref.String())))
 }
 
-// copiedFrom follows a folder of an artifact back through the ArtifactGenerator that copies it there.
+// copiedFrom follows a folder of an ExternalArtifact back through the ArtifactGenerator that copies it there.
 func (c *cluster) copiedFrom(artifact, folder string) string {
 	type generatorSpec struct {
 		Artifacts []struct {

@@ -34,7 +34,8 @@ var (
 // Read returns a group for each environment of each helmfile that no other includes.
 func Read(t *tree.Tree) []graph.Group {
 	files := t.Find(func(name string, text []byte) bool {
-		return t.InScope(name) && (usualName.MatchString(name) || hasReleases.Match(text) && bytes.Contains(text, []byte(" chart:")))
+		seemsOne := hasReleases.Match(text) && bytes.Contains(text, []byte(" chart:"))
+		return t.InScope(name) && (usualName.MatchString(name) || seemsOne)
 	})
 	// What has the usual name comes first, as it may include the others.
 	usual := slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !usualName.MatchString(name) })

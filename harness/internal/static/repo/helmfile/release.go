@@ -49,7 +49,7 @@ type assignment struct {
 func (l *loader) readReleases() {
 	var all, installed []*graph.Release
 	var specs []releaseSpec
-	for i, node := range l.state.Releases {
+	for i, node := range l.Releases {
 		spec, err := l.specOf(node)
 		r := &graph.Release{
 			ID:    plan.ID{Group: "helmfile", Kind: "Release", Namespace: cmp.Or(spec.Namespace, "default"), Name: spec.Name},
@@ -190,7 +190,8 @@ func (l *loader) readRelease(r *graph.Release, spec releaseSpec) {
 	if len(spec.Hooks) > 0 {
 		r.Warnf("what the commands of its hooks do, as they are not run")
 	}
-	if spec.PostRenderer != "" || len(slices.Concat(spec.Transformers, spec.Dependencies, spec.JSONPatches, spec.StrategicMergePatches)) > 0 {
+	changes := slices.Concat(spec.Transformers, spec.Dependencies, spec.JSONPatches, spec.StrategicMergePatches)
+	if spec.PostRenderer != "" || len(changes) > 0 {
 		r.Warnf("what helmfile adds to its chart or patches in it")
 	}
 

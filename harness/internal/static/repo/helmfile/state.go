@@ -128,13 +128,13 @@ func (l *loader) load(file string, parents []string) error {
 			return err
 		}
 		if len(part.Releases) > 0 && len(parents) == 0 {
-			l.state.Releases, l.places = l.state.Releases[:l.ofBases], l.places[:l.ofBases] // a later part replaces the list
+			l.Releases, l.places = l.Releases[:l.ofBases], l.places[:l.ofBases] // a later part replaces the list
 		}
 		for _, node := range part.Releases {
-			l.state.Releases, l.places = append(l.state.Releases, node), append(l.places, placeOf(node, file, text))
+			l.Releases, l.places = append(l.Releases, node), append(l.places, placeOf(node, file, text))
 		}
 		if len(parents) > 0 {
-			l.ofBases = len(l.state.Releases)
+			l.ofBases = len(l.Releases)
 		}
 	}
 	return nil

@@ -185,7 +185,8 @@ func (v *offline) localise(name string, k *types.Kustomization) {
 	}
 	k.Resources, k.Components = slices.DeleteFunc(k.Resources, isRemote), slices.DeleteFunc(k.Components, isRemote)
 	for _, chart := range k.HelmCharts {
-		v.dropped = append(v.dropped, fmt.Sprintf("%s has kustomize run helm for the chart %s, which is not done", name, chart.Name))
+		v.dropped = append(v.dropped,
+			fmt.Sprintf("%s has kustomize run helm for the chart %s, which is not done", name, chart.Name))
 	}
 	k.HelmCharts, k.HelmGlobals = nil, nil
 }
