@@ -164,7 +164,7 @@ func (c *checkFlags) write(cmd *cobra.Command, report *finding.Report) error {
 		return findings.SARIF(w, report)
 	case c.output.value == "markdown":
 		return findings.Markdown(w, report)
-	case report.Objects == 0 && len(report.Unreadable) > 0:
+	case report.Objects == 0 && len(report.Unreadable) > 0 && !report.OfRepository:
 		return nil // the errors say all that there is
 	case c.output.value == "github":
 		return findings.GitHub(w, report)

@@ -40,6 +40,21 @@ func TestShoalDerivesWhatTheControllersApply(t *testing.T) {
 		NewWithT(t).Expect(k.client.Apply(t.Context(), root[0], git.Namespace)).To(Succeed())
 		k.hasWhatIsDerived(t, git.Namespace, folder, 4)
 	})
+	t.Run("prove takes a release of a repository", proveARelease)
+}
+
+func proveARelease(t *testing.T) {
+	folder := writeFiles(t, map[string]string{"shop.yaml": `
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: shop}
+spec: {source: {repoURL: "https://git.example.com/fleet", path: chart}}
+`})
+	NewWithT(t).Expect(os.CopyFS(filepath.Join(folder, "chart"), os.DirFS("../../../charts/argocd-waves/naive"))).To(Succeed())
+	p := start(t, "prove", folder, "--release", "shop", "--stub-images", "-o", "json").exits(1)
+	var report finding.Report
+	p.Expect(json.Unmarshal(p.stdout.Contents(), &report)).To(Succeed())
+	p.Expect(report.Findings).To(ContainElement(And(HaveField("Rule", finding.WaveDeadlock), HaveField("Proof", finding.Confirmed))))
 }
 
 // publish gives a repository of testdata a namespace, a commit and a folder.

@@ -109,13 +109,14 @@ func proofs(t *testing.T) {
 	}
 	g, saved := NewWithT(t), filepath.Join(t.TempDir(), "saved")
 	report := prove(1, "../../../charts/mount-race/hook", "--from", "../../../charts/mount-race/naive", "--save", saved)
-	g.Expect(report.Findings).To(And(HaveLen(2), HaveEach(HaveField("Proof", finding.Confirmed))))
+	g.Expect(report.Findings).To(HaveExactElements(HaveField("Proof", finding.Confirmed), HaveField("Proof", finding.Confirmed),
+		And(HaveField("Rule", finding.UnservedAPI), HaveField("Proof", finding.Inconclusive))))
 	g.Expect(report.Observations).To(ContainElement(And(HaveField("Stage", "upgrade"), HaveField("What", "deleted"))))
 	g.Expect(start(t, "run", saved).exits(0).verdicts()).To(ConsistOf("deleted-on-upgrade-1 reproduced", "unmanaged-dependency-2 reproduced"))
 
 	_, charts := mountRace(t, nil)
 	g.Expect(os.WriteFile(filepath.Join(charts, "naive/templates/other.yaml"), []byte("apiVersion: example.com/v1\nkind: Unknown\nmetadata: {name: x}\n"), 0o600)).To(Succeed())
-	g.Expect(prove(0, filepath.Join(charts, "naive")).Findings).To(ConsistOf(HaveField("Proof", finding.Inconclusive)))
+	g.Expect(prove(0, filepath.Join(charts, "naive")).Findings).To(HaveEach(HaveField("Proof", finding.Inconclusive)))
 
 	// The name has the namespace in it, and the upgrade also scales, which raises the generation and restarts no pod.
 	configured := func(value string, replicas int) string {

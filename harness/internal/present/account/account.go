@@ -32,6 +32,8 @@ type Moment struct {
 	At   float64
 	Mark Mark
 	Text string
+	// Deletes marks the requests by which a deployer removes objects.
+	Deletes bool
 }
 
 // longWait is the time without a moment that an account remarks on, in seconds.
@@ -66,11 +68,11 @@ func (t *Teller) Tell(e timeline.Entry, mark Mark) []Moment {
 	if mark == "" && !t.told[gist] {
 		mark = markOf(e)
 	}
-	if mark == "" || t.told[e.String()] {
+	if mark == "" || t.told[e.String()] || mark == Fact && e.Status == "FailedScheduling" && t.told[gist] {
 		return nil
 	}
 	t.told[gist], t.told[e.String()] = true, true
-	return append(t.Finish(), t.after(Moment{e.At, mark, t.Plainly(say(e))})...)
+	return append(t.Finish(), t.after(Moment{At: e.At, Mark: mark, Text: t.Plainly(say(e))})...)
 }
 
 // Finish returns the moment of the requests that have not been told yet.
@@ -85,7 +87,7 @@ func (t *Teller) Finish() []Moment {
 	first := t.sent[0]
 	t.sent = nil
 	text := fmt.Sprintf("The API server is asked to %s %s", first.Status, plain.SeriesOf(objects))
-	return t.after(Moment{first.At, Context, plain.Line(text)})
+	return t.after(Moment{first.At, Context, plain.Line(text), first.Status == timeline.Delete})
 }
 
 func (t *Teller) after(m Moment) []Moment {
@@ -94,7 +96,7 @@ func (t *Teller) after(m Moment) []Moment {
 	if waited < longWait {
 		return []Moment{m}
 	}
-	return []Moment{{since, Wait, fmt.Sprintf("%.0f seconds pass, and nothing changes", waited)}, m}
+	return []Moment{{At: since, Mark: Wait, Text: fmt.Sprintf("%.0f seconds pass, and nothing changes", waited)}, m}
 }
 
 // gistOf is the same for entries that a learner would take for repeats.
@@ -116,6 +118,8 @@ func markOf(e timeline.Entry) Mark {
 	case e.Type == timeline.Hold:
 		return Hold
 	case e.IsLag() || e.OfFlux(): // Flux reports much on its way to a release, whose record tells the outcome
+		return ""
+	case e.Status == "FailedScheduling": // the pod's own condition says the same
 		return ""
 	case e.Warning && (e.Notable() || e.Status == "Unschedulable") && e.Status != "BackOff":
 		return Warning

@@ -49,7 +49,7 @@ func TestRequestsOfOneVerbAndRepeatedWarningsAreToldOnce(t *testing.T) {
 		{At: 1.5, Type: timeline.Request, Status: timeline.Create, Object: "Service/b"},
 		warning, warning,
 	}, 0)).To(Equal([]Moment{
-		{1, Context, "The API server is asked to create Secret/a and Service/b"},
-		{2, Warning, "Pod/p got FailedMount"},
+		{At: 1, Mark: Context, Text: "The API server is asked to create Secret/a and Service/b"},
+		{At: 2, Mark: Warning, Text: "Pod/p got FailedMount"},
 	}))
 }

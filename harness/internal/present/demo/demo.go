@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/helm-shoal/shoal/harness/internal/live/lab"
@@ -71,8 +72,12 @@ func (d *Demo) variants(role scenario.Role) []*scenario.Variant {
 	return all
 }
 
-// costlyStage is the first stage after the install at which a fix does less, or "".
+// costlyStage is the first stage after the install at which a fix does less, or "". To keep the demo short, only the
+// recommended fix and the first other one have one.
 func (d *Demo) costlyStage(fix *scenario.Variant) scenario.StageName {
+	if slices.Index(d.variants(scenario.Fix), fix) > 0 {
+		return ""
+	}
 	for _, cost := range d.lesson.Variant(fix.Name).Costs {
 		if cost.Stage != scenario.Install {
 			return cost.Stage

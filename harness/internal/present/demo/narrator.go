@@ -17,7 +17,7 @@ import (
 type detail int
 
 const (
-	inBrief detail = iota // what is done, and what the scenario looks for
+	inBrief detail = iota // what is done and deleted, and what the scenario looks for
 	inFull                // the whole account, with a pause at the moment of failure
 )
 
@@ -35,9 +35,10 @@ func (d *Demo) play(ctx context.Context, c scenario.Case, detail detail) error {
 	}
 	n.print(n.teller.Finish())
 
-	if detail == inFull && result.Verdict == verdict.Reproduced {
-		for _, room := range account.Rooms(n.entries) {
-			d.Screen.Fact(room.At, "CPU: "+room.String(), false)
+	if rooms := account.Rooms(n.entries); detail == inFull && result.Verdict == verdict.Reproduced && len(rooms) > 0 {
+		d.Screen.Say("Meanwhile, the node's CPU:")
+		for _, room := range rooms {
+			d.Screen.Fact(room.At, room.String(), false)
 		}
 	}
 	if detail == inFull || !result.Verdict.AsExpected() {
@@ -103,7 +104,7 @@ func (n *narrator) print(moments []account.Moment) {
 		switch {
 		case m.Mark == account.Action:
 			n.screen.Command(m.At, m.Text)
-		case n.detail == inFull || m.Mark == account.Symptom || m.Mark == account.Fact:
+		case n.detail == inFull || m.Mark == account.Symptom || m.Mark == account.Fact || m.Deletes:
 			n.screen.Fact(m.At, m.Text, m.Mark == account.Symptom || m.Mark == account.Warning)
 		}
 	}

@@ -201,6 +201,7 @@ func (c *comparer) compareCase(one scenario.Case) {
 			sent, succeeded, fresh := requestsOf(entries, i+1, op.Release)
 			where := fmt.Sprintf("%s %s: %s", one, part.Name, step)
 			switch source := step.Source(); {
+			case op.Atomic && !succeeded: // it has rolled back too
 			case source != nil && fresh:
 				c.compare(where, c.order(source, part.Helm).Install, sent, succeeded)
 			case source != nil:

@@ -57,7 +57,7 @@ func (c *Checker) checkChart(ctx context.Context, name string, several bool) []*
 		return []*outcome{o}
 	}
 	if c.From != "" && l.Previous == nil {
-		o.unchecked = []string{fmt.Sprintf("the upgrade rules, as the chart is new since %s", c.From)}
+		l.New, o.unchecked = true, []string{fmt.Sprintf("the upgrade rules, as the chart is new since %s", c.From)}
 	}
 
 	first := c.checkWith(ctx, *o, l)

@@ -62,6 +62,8 @@ func (c *Checker) locateRelease(ctx context.Context, in *revision, r *graph.Rele
 	switch {
 	case r.Why != "":
 		return l, errors.New(r.Why)
+	case r.ID.Name == "":
+		return l, errors.New("it has no name")
 	case !r.HasChart() && r.Manifests == nil:
 		return l, errEmpty
 	case !r.HasChart():

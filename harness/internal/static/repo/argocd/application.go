@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/static/deployer"
 	"github.com/helm-shoal/shoal/harness/internal/static/graph"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
@@ -59,6 +60,9 @@ func (r *reader) readApplication(parent *graph.Release, o tree.Object) []*graph.
 	if app == nil {
 		return nil
 	}
+	if !*cmp.Or(parent.Options.ServerSideApply, new(false)) {
+		dropNulls(o.Fields())
+	}
 	spec, err := tree.Decode[applicationSpec](o)
 	if err != nil {
 		app.Failf("its spec cannot be read: %v", err)
@@ -97,6 +101,19 @@ func (r *reader) readApplication(parent *graph.Release, o tree.Object) []*graph.
 	r.Releases = append(r.Releases, releases...)
 	r.follow(releases[0], slices.Concat(manifests, rendered))
 	return releases
+}
+
+// dropNulls does what a client-side apply does to an Application on its way into the cluster. A null in valuesObject
+// therefore removes no default of the chart.
+func dropNulls(fields tree.Fields) {
+	for key, value := range fields {
+		if value == nil {
+			delete(fields, key)
+		}
+		for _, inner := range append(kube.Maps(fields, key), kube.Map(fields, key)) {
+			dropNulls(inner)
+		}
+	}
 }
 
 // applicationsOf renders a release whose chart is in the repository and may declare further ones.

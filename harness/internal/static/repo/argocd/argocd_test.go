@@ -33,7 +33,7 @@ spec:
         releaseName: store
         valueFiles: [$values/values/shop.yaml]
         values: "ignored: true"
-        valuesObject: {b: inline, c: inline}
+        valuesObject: {a: null, b: inline, c: inline}
         parameters: [{name: c, value: "x,$ARGOCD_APP_NAME"}, {name: d, value: "1", forceString: true}]
     - {repoURL: "`+repotest.URL+`", ref: values}
     - {repoURL: "`+repotest.URL+`", path: extra}

@@ -60,7 +60,8 @@ patches:
 `
 
 func TestEachClusterGetsItsOwnOverlayAndVariables(t *testing.T) {
-	for name, archive := range map[string]string{"LF": fleet, "CRLF": strings.ReplaceAll(strings.ReplaceAll(fleet, "\n", "\r\n"), "--\r\n", "--\n")} {
+	withCRLF := strings.ReplaceAll(strings.ReplaceAll(fleet, "\n", "\r\n"), " --\r\n", " --\n")
+	for name, archive := range map[string]string{"LF": fleet, "CRLF": withCRLF} {
 		g, releases := NewWithT(t), repotest.Releases(Read(repotest.Tree(t, archive)))
 		production, staging := releases["HelmRelease/shop@clusters/production"], releases["HelmRelease/shop@clusters/staging"]
 		g.Expect(repotest.Values(t, production)).To(MatchJSON(`{"replicas": 3, "colour": "blue", "host": "shop.example.com"}`), name)

@@ -135,7 +135,7 @@ func (t *Tree) Declaring(group string, kinds ...string) []string {
 	return t.Find(func(_ string, text []byte) bool { return Declares(text, group, kinds...) })
 }
 
-var kindLine = regexp.MustCompile(`(?m)^(?:\{.*?[ ,]|- |  )?"?kind"?: *["']?(\w+)`)
+var kindLine = regexp.MustCompile(`(?m)(?:^|\r)(?:\{.*?[ ,]|- |  )?"?kind"?: *["']?(\w+)`)
 
 // Declares reports whether a text seems to hold such an object.
 func Declares(text []byte, group string, kinds ...string) bool {

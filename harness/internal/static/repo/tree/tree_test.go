@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/helm-shoal/shoal/harness/internal/static/repo/repotest"
+	"github.com/helm-shoal/shoal/harness/internal/static/repo/tree"
 )
 
 func TestNothingOutsideTheRepositoryIsRead(t *testing.T) {
@@ -50,4 +51,13 @@ func TestAnotherRepositoryIsNotThisOneForHavingTheSameFolder(t *testing.T) {
 	g.Expect(repository.Is("https://git.example.com/vendor/other", "charts/app")).To(BeFalse())
 	repository.Remotes = nil
 	g.Expect(repository.Is("https://git.example.com/vendor/other", "charts/app")).To(BeTrue())
+}
+
+func TestADeclarationIsSeenHoweverItIsSaved(t *testing.T) {
+	for _, text := range []string{
+		"apiVersion: argoproj.io/v1alpha1\rkind: Application\r", "kind: 'Application'\r\napiVersion: argoproj.io/v1alpha1",
+		`{"apiVersion": "argoproj.io/v1alpha1", "kind": "Application"}`,
+	} {
+		NewWithT(t).Expect(tree.Declares([]byte(text), "argoproj.io", "Application")).To(BeTrue(), text)
+	}
 }
