@@ -73,6 +73,8 @@ func (a *argoCD) commit(ctx context.Context, order Order) (release gitops.Releas
 	if err := a.git.Define(ctx, id, release); err != nil {
 		return release, "", err
 	}
-	_, err = a.git.Terminate(ctx, release.Name) // a sync that an earlier step left going
-	return release, id, err
+	if _, err := a.git.Terminate(ctx, release.Name); err != nil { // a sync that an earlier step left going
+		return release, "", err
+	}
+	return release, id, a.git.AwaitCompared(ctx, release.Name)
 }

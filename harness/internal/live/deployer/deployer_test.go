@@ -98,13 +98,22 @@ func TestFluxIsSentThroughTheProxyUntilTheCaseIsLeft(t *testing.T) {
 	g.Expect(patches()).To(BeEmpty())
 }
 
-// playArgoCD ends each sync in the phase that the test gives, or as terminated.
+// playArgoCD ends each sync in the phase that the test gives, or as terminated. Its first reading of the cluster
+// fails, and so does any sync until it has been asked to read again.
 func playArgoCD(server *apitest.Server, phase *atomic.Value) {
 	server.Put(apitest.CRD("argoproj.io/v1alpha1", "Application"))
 	server.Put(apitest.Manifest("Namespace/" + gitops.ArgoCDNamespace))
 	server.On("Application", func(o *kube.Object) {
 		next := phase.Load().(string)
-		if kube.Text(o.Object, "status", "operationState", "phase") == "Terminating" {
+		if kube.Text(o.Object, "status", "sync", "status") == "" {
+			apitest.Set(o, "status.sync.status", "Unknown")
+			kube.Map(o.Object, "status")["conditions"] = []any{map[string]any{"message": "failed to sync cluster"}}
+		}
+		if len(o.GetAnnotations()) > 0 {
+			o.SetAnnotations(nil)
+			delete(kube.Map(o.Object, "status"), "conditions")
+		}
+		if kube.Text(o.Object, "status", "operationState", "phase") == "Terminating" || len(kube.Conditions(o)) > 0 {
 			next = "Failed"
 		}
 		if o.Object["operation"] != nil {

@@ -69,6 +69,23 @@ spec:
 `, release.Name, a.URL(), commit, release.chartPath(), "/"+release.valuesPath(), cmp.Or(a.server, inCluster), a.Namespace)
 }
 
+// AwaitCompared waits until Argo CD has read the cluster and looked at the release, which for a new cluster takes long
+// on a busy host. It fails to read it if another case deletes a CRD meanwhile, and then tries again when asked.
+func (a *ArgoCD) AwaitCompared(ctx context.Context, release string) error {
+	_, err := a.await(ctx, syncLimit, application, release, func(o *kube.Object) error {
+		if kube.Text(o.Object, "status", "sync", "status") == "" || o.GetAnnotations()[refresh] != "" {
+			return fmt.Errorf("%s has not been compared", kube.Name(o))
+		}
+		for _, c := range kube.Conditions(o) {
+			if strings.Contains(c.Message, "failed to sync cluster") {
+				return cmp.Or(a.Refresh(ctx, release), errors.New(c.Message))
+			}
+		}
+		return nil
+	})
+	return err
+}
+
 // Sync is `argocd app sync --prune`. It returns when the sync is over. If ctx ends first, the sync goes on.
 func (a *ArgoCD) Sync(ctx context.Context, commit, release string) error {
 	patch := fmt.Sprintf(`{"operation":{"initiatedBy":{"username":"shoal"},"sync":{"revision":%q,"prune":true}}}`, commit)
