@@ -205,7 +205,8 @@ func (c *comparer) compareCase(one scenario.Case) {
 			case source != nil && fresh:
 				c.compare(where, c.order(source, part.Helm).Install, sent, succeeded)
 			case source != nil:
-				c.compare(where, c.order(source, part.Helm).Upgrade, sent, succeeded && part.Helm == 4) // Helm 3 sends only what changed
+				sendsAll := part.Helm == 4 && !op.ClientSide // a client that works out a patch sends only what changed
+				c.compare(where, c.order(source, part.Helm).Upgrade, sent, succeeded && sendsAll)
 			case step.Uninstall != nil && installed[op.Release] != nil:
 				batches := c.order(installed[op.Release], part.Helm).Uninstall
 				// Helm 4 sends nothing for an object that a pre-delete hook has removed.
