@@ -54,15 +54,8 @@ func (o *Order) preceding(m moment) map[moment]moment {
 	return o.before[m]
 }
 
-// Before reports whether the objects of first are in the cluster when second starts. Plain manifests are as soon as
-// they are applied, and a chart's when it is ready.
+// Before reports whether second cannot start until first has applied its objects.
 func (o *Order) Before(first, second *Release) bool {
-	_, precedes := o.preceding(moment{second, false})[moment{first, first.HasChart()}]
-	return precedes
-}
-
-// Blocks reports whether second cannot start until first has applied its objects.
-func (o *Order) Blocks(first, second *Release) bool {
 	_, precedes := o.preceding(moment{second, false})[moment{first, false}]
 	return precedes
 }

@@ -59,7 +59,7 @@ func (s *survey) isMet(m *Member, r reliance) bool {
 		}
 		if r.how == onWebhook { // what is there before the webhook never meets it
 			serves := s.order.Awaited(supplier.Release, m.Release) && !supplier.Traits.NeverWaits
-			return serves || s.order.Blocks(m.Release, supplier.Release)
+			return serves || s.order.Before(m.Release, supplier.Release)
 		}
 		return s.order.Before(supplier.Release, m.Release)
 	})
@@ -71,7 +71,7 @@ func (s *survey) reportUnordered(m *Member, alike []reliance) {
 	supplier := r.suppliers[0]
 	severity, order := finding.Warning, "Nothing puts that release first, so on a new cluster "+r.how.otherwise+"."
 	switch {
-	case len(r.suppliers) == 1 && r.how == onKind && s.order.Blocks(m.Release, supplier.Release),
+	case len(r.suppliers) == 1 && r.how == onKind && s.order.Before(m.Release, supplier.Release),
 		len(r.suppliers) == 1 && r.how == onObject && s.order.Awaited(m.Release, supplier.Release) && m.Traits.AlwaysWaits:
 		severity, order = finding.Error, "That release comes only after this one, so on a new cluster neither is installed."
 	case slices.ContainsFunc(s.members, func(parent *Member) bool {
