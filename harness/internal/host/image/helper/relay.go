@@ -2,18 +2,21 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 )
 
 // relay lets pods reach a proxy on Shoal's host, to which a cluster may have no route. It prints the port on which it
 // listens, and carries each connection as one HTTP/2 request over its standard input and output. It ends with its
 // input.
 func relay([]string) error {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", ":0")
+	listener, err := listenOnNewPort()
 	if err != nil {
 		return err
 	}
@@ -26,6 +29,22 @@ func relay([]string) error {
 		os.Exit(0)
 	}()
 	return carryAll(listener, near)
+}
+
+// listenOnNewPort takes no port that an earlier relay of this pod has had. Argo CD knows a cluster by its address, and
+// would go on using that case's token.
+func listenOnNewPort() (listener net.Listener, err error) {
+	for range 100 {
+		if listener, err = new(net.ListenConfig).Listen(context.Background(), "tcp", ":0"); err != nil {
+			return nil, err
+		}
+		mark := filepath.Join(os.TempDir(), fmt.Sprint("relay-", listener.Addr().(*net.TCPAddr).Port))
+		if !errors.Is(os.Mkdir(mark, 0o700), fs.ErrExist) {
+			return listener, nil
+		}
+		_ = listener.Close() // nothing has used it
+	}
+	return nil, errors.New("the relays of this cluster have used up its ports")
 }
 
 func carryAll(listener net.Listener, toShoal net.Conn) error {
