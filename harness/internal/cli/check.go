@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,7 +23,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 )
 
-// checkFlags are what `check` and `prove` share.
+// checkFlags are what `check` shares with the commands that try a chart.
 type checkFlags struct {
 	chartFlags
 	freeCPU, freeMemory, kubeconfig string
@@ -33,19 +34,31 @@ type checkFlags struct {
 
 func (c *checkFlags) add(cmd *cobra.Command, thresholds ...string) {
 	c.chartFlags.add(cmd, 3, 4)
+	c.addSetting(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&c.freeCPU, "free-cpu", "", "the CPU that each node has free without the release, such as 314m")
-	flags.StringVar(&c.freeMemory, "free-memory", "", "the memory that it has free, such as 2Gi")
 	flags.StringVar(&c.config, "config", "", "`file` of suppressions (default "+check.DefaultConfig+", if it exists)")
 	flags.StringVar(&c.baseline, "baseline", "", "suppress the findings listed in this `file`")
-	flags.StringVar(&c.OnlyCluster, "cluster", "", "in a repository, take only the releases of this cluster")
 	flags.BoolVar(&c.NewOnly, "new-only", false, "report only the findings that were not there at --from")
 	c.failOn = addChoice(cmd, "fail-on", "", "exit 1 for a finding of at least this severity", thresholds...)
 	c.output = addOutput(cmd, "sarif", "github", "markdown")
 }
 
+// addSetting adds the flags that say which cluster the chart is for.
+func (c *checkFlags) addSetting(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&c.freeCPU, "free-cpu", "", "the CPU that each node has free without the release, such as 314m")
+	flags.StringVar(&c.freeMemory, "free-memory", "", "the memory that it has free, such as 2Gi")
+	flags.StringVar(&c.OnlyCluster, "cluster", "", "in a repository, take only the releases of this cluster")
+}
+
+type checkCommand struct {
+	checkFlags
+	writeBaseline string
+	diff, fix     bool
+}
+
 func newCheck() *cobra.Command {
-	c := &checkFlags{}
+	c := &checkCommand{}
 	cmd := &cobra.Command{
 		Use:   "check CHART|REPOSITORY...",
 		Short: "Find ordering and lifecycle pitfalls in charts and repositories, with no cluster",
@@ -55,33 +68,72 @@ that Flux, Argo CD or helmfile deploys from it is checked as they would deploy i
 		Example: `  shoal check ./my-chart -f prod.yaml
   shoal check ./my-chart --from origin/main        # also the upgrade rules
   shoal check ./my-chart --free-cpu 314m           # also whether it fits
+  shoal check ./my-chart --diff                    # the repairs, as a patch
   helm template app ./my-chart --include-crds | shoal check -
   shoal check .                                    # a whole repository
   shoal check . --from origin/main --new-only -o markdown`,
 		Args: cobra.MinimumNArgs(1),
+		RunE: c.run,
 	}
 	c.add(cmd, "error", "warning", "note", "never")
 	cmd.Flags().StringVar(&c.kubeconfig, "kubeconfig", "",
 		"read the nodes, the quotas and the chart's objects from this `file`'s cluster; nothing is written to it")
-	writeBaseline := cmd.Flags().String("write-baseline", "", "save the findings to this `file`, and exit 0")
+	cmd.Flags().StringVar(&c.writeBaseline, "write-baseline", "", "save the findings to this `file`, and exit 0")
 	cmd.Flags().BoolVar(&c.requireAll, "require-all", false, "exit 1 if a release could not be checked in full")
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		defer func() { err = errors.Join(err, c.Locator.Close()) }()
-		if *writeBaseline != "" {
-			c.baseline, c.failOn.value = "", string(finding.Never)
-		}
-		done, err := c.check(cmd, args)
-		if done.report == nil {
-			return err
-		}
-		if *writeBaseline != "" && err == nil {
-			err = store.Write(*writeBaseline, func(w io.Writer) error {
-				return plain.WriteJSON(w, check.BaselineOf(done.report.Findings))
-			})
-		}
-		return cmp.Or(errors.Join(err, c.write(cmd, done.report)), c.verdict(done.report))
-	}
+	cmd.Flags().BoolVar(&c.diff, "diff", false, "print the repairs as a patch for 'git apply', in place of the findings")
+	cmd.Flags().BoolVar(&c.fix, "fix", false, "make the repairs, and report the findings that are left")
+	cmd.MarkFlagsMutuallyExclusive("diff", "fix", "write-baseline")
+	cmd.MarkFlagsMutuallyExclusive("diff", "output")
 	return cmd
+}
+
+func (c *checkCommand) run(cmd *cobra.Command, args []string) (err error) {
+	defer func() { err = errors.Join(err, c.Locator.Close()) }()
+	if c.writeBaseline != "" {
+		c.baseline, c.failOn.value = "", string(finding.Never)
+	}
+	if (c.diff || c.fix) && (slices.Contains(args, "-") || c.From == "-") {
+		return exit.Inputf("--diff and --fix read the charts more than once, and so not from standard input")
+	}
+	done, err := c.check(cmd, args)
+	switch {
+	case done.report == nil:
+		return err
+	case c.diff || c.fix:
+		return errors.Join(err, c.repair(cmd, args, done.report, err == nil))
+	case c.writeBaseline != "" && err == nil:
+		err = store.Write(c.writeBaseline, func(w io.Writer) error {
+			return plain.WriteJSON(w, check.BaselineOf(done.report.Findings))
+		})
+	}
+	return cmp.Or(errors.Join(err, c.write(cmd, done.report)), c.verdict(done.report))
+}
+
+// repair is --diff or --fix. The findings decide the exit code, unless a chart could not be read.
+func (c *checkCommand) repair(cmd *cobra.Command, args []string, report *finding.Report, allRead bool) error {
+	patch, err := patience.Abandon(cmd.Context(), func() (*check.Patch, error) { return c.Patch(cmd.Context(), args, report) })
+	if err != nil {
+		return err
+	}
+	if patch.Withheld != "" {
+		warn(cmd, patch.Withheld)
+	}
+	verb := "the patch repairs"
+	if c.diff {
+		err = findings.Diff(cmd.OutOrStdout(), patch)
+	} else if err = patch.Apply(cmd.Context()); err == nil {
+		verb, report = "--fix repairs", patch.Remaining
+		err = c.write(cmd, report)
+	}
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "shoal: %s %s in %s, and leaves %d\n", verb, plain.Count(patch.Repairs, "finding"),
+		plain.Count(len(patch.Files), "file"), len(patch.Remaining.Findings))
+	if !allRead {
+		return nil
+	}
+	return c.verdict(report)
 }
 
 // checked is a report with the charts behind it.
@@ -95,7 +147,9 @@ type checked struct {
 func (c *checkFlags) check(cmd *cobra.Command, args []string) (checked, error) {
 	return patience.Abandon(cmd.Context(), func() (checked, error) {
 		var configErr, baselineErr error
-		c.Config, configErr = check.LoadConfig(c.config)
+		if !c.NoRules {
+			c.Config, configErr = check.LoadConfig(c.config)
+		}
 		if c.baseline != "" {
 			c.Known, baselineErr = check.LoadBaseline(c.baseline)
 		}

@@ -83,8 +83,8 @@ Exit codes: 0 as expected, 1 a regression or a finding, 2 bad usage or input,
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.AddCommand(
-		newRun(), newHold(), newList(), newReport(), newOrder(), newCheck(), newCapacity(), newProve(), newDemo(),
-		newLesson(), newExport(), newSite(),
+		newRun(), newHold(), newList(), newReport(), newOrder(), newCheck(), newCapacity(), newProve(), newExplore(),
+		newExplain(), newDemo(), newLesson(), newExport(), newSite(),
 		newUp(), newDown(), newImages(), newDoctor(), newSchema(), newVersion(),
 	)
 	root.InitDefaultCompletionCmd()

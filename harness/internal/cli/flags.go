@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -94,4 +95,23 @@ func completeScenarios(_ *cobra.Command, _ []string, typed string) ([]string, co
 		words = append(words, name+"/"+variant)
 	}
 	return words, cobra.ShellCompDirectiveNoFileComp
+}
+
+// parseShard gives the zero Shard for "".
+func parseShard(text string) (shard scenario.Shard, err error) {
+	if text == "" {
+		return shard, nil
+	}
+	if _, err := fmt.Sscanf(text+"\n", "%d/%d\n", &shard.Index, &shard.Count); err != nil || shard.Index < 1 ||
+		shard.Index > shard.Count {
+		return shard, exit.Inputf("--shard takes I/N with I from 1 to N, such as 1/2, not %q", text)
+	}
+	return shard, nil
+}
+
+func checkParallel(cases int) error {
+	if cases < 0 {
+		return exit.Inputf("--parallel takes a positive number, or 0 for the default, not %d", cases)
+	}
+	return nil
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -74,23 +73,13 @@ A kept cluster is used if one is free. Otherwise a kind cluster is created, and 
 
 // plan lists the problems of the flags and of every scenario together.
 func (c *runCommand) plan(cmd *cobra.Command, args []string) ([]scenario.Case, error) {
-	var shard scenario.Shard
+	shard, shardErr := parseShard(c.Shard)
 	var stageErr error
 	c.matrix.Stages, stageErr = among("stage", c.stages, scenario.StageNames)
 	selected, selectErr := selectScenarios(cmd, args, c.labels)
-	problems := []error{checkMajors(c.matrix.Majors...), stageErr, selectErr}
-	if c.Shard != "" {
-		if _, err := fmt.Sscanf(c.Shard+"\n", "%d/%d\n", &shard.Index, &shard.Count); err != nil || shard.Index < 1 ||
-			shard.Index > shard.Count {
-			problems = append(problems, exit.Inputf("--shard takes I/N with I from 1 to N, such as 1/2, not %q", c.Shard))
-		}
-	}
+	problems := []error{checkMajors(c.matrix.Majors...), stageErr, selectErr, shardErr, checkParallel(c.Lab.Parallel)}
 	if c.repeat < 1 || c.repeat > maxRepeat {
 		problems = append(problems, exit.Inputf("--repeat takes 1 to %d, not %d", maxRepeat, c.repeat))
-	}
-	if c.Lab.Parallel < 0 {
-		problems = append(problems,
-			exit.Inputf("--parallel takes a positive number, or 0 for the default, not %d", c.Lab.Parallel))
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, err

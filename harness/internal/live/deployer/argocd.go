@@ -46,14 +46,14 @@ func (a *argoCD) Deploy(ctx context.Context, order Order) error {
 		}
 		return a.git.AwaitHealthy(ctx, release.Name)
 	})
-	if failure, failed := errors.AsType[gitops.Failure](err); failed && release.Chart != nil {
+	if failure, failed := errors.AsType[gitops.Failure](err); failed && release.Chart != nil && ctx.Err() == nil {
 		waitedFor, err := a.git.Terminate(ctx, release.Name)
 		if err != nil {
 			return err
 		}
-		return a.conclude(order, gitops.Failure(strings.TrimSuffix(failure.Error()+": "+waitedFor, ": ")))
+		return a.conclude(ctx, order, gitops.Failure(strings.TrimSuffix(failure.Error()+": "+waitedFor, ": ")))
 	}
-	return a.conclude(order, err)
+	return a.conclude(ctx, order, err)
 }
 
 func (a *argoCD) commit(ctx context.Context, order Order) (release gitops.Release, id string, err error) {

@@ -82,8 +82,15 @@ func (c *controller) tellCommit(status, id, message string) {
 	c.Rig.Add(timeline.Entry{Type: timeline.Commit, Object: "Git", Status: status, Text: text})
 }
 
+// Recover has nothing to do, since a controller clears up after itself.
+func (c *controller) Recover(context.Context, string) error { return nil }
+
 // conclude records what came of an operation, and returns an error only if Shoal could not do its part.
-func (c *controller) conclude(order Order, err error) error {
+func (c *controller) conclude(ctx context.Context, order Order, err error) error {
+	if errors.Is(context.Cause(ctx), ErrKilled) {
+		c.tell(order, timeline.Killed, "the controller was cut off")
+		return nil
+	}
 	if failure, failed := errors.AsType[gitops.Failure](err); failed {
 		c.tell(order, timeline.Failed, failure.Error())
 		return nil

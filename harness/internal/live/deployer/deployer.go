@@ -20,6 +20,8 @@ type Deployer interface {
 	Deploy(ctx context.Context, order Order) error
 	// Reconcile has the deployer look at the cluster now, after someone else has changed it.
 	Reconcile(ctx context.Context) error
+	// Recover does what a person must before the release can be tried again, after its client has died.
+	Recover(ctx context.Context, release string) error
 	// Leave lets a controller go on without the rig's proxy, in a case that stays in the cluster.
 	Leave(ctx context.Context) error
 }
@@ -62,3 +64,5 @@ type command struct{ Setting }
 
 func (command) Reconcile(context.Context) error { return nil }
 func (command) Leave(context.Context) error     { return nil }
+
+func (command) Recover(context.Context, string) error { return nil }

@@ -34,18 +34,21 @@ func (f *flux) ifStarted(ctx context.Context, do func(context.Context) error) er
 // watches to tell. Any other step waits for the result.
 func (f *flux) Deploy(ctx context.Context, order Order) error {
 	release, id, err := f.commit(ctx, order)
-	if err != nil || order.Commit != nil {
+	if order.Commit != nil {
 		return err
+	}
+	if err != nil {
+		return f.conclude(ctx, order, err)
 	}
 	// helm-controller keeps to the timeout itself, but says nothing of an uninstall that has failed for good.
 	if release.Chart == nil {
-		return f.conclude(order, within(ctx, f.timeout(order.Operation().Timeout), func(ctx context.Context) error {
+		return f.conclude(ctx, order, within(ctx, f.timeout(order.Operation().Timeout), func(ctx context.Context) error {
 			return f.git.AwaitGone(ctx, "HelmRelease", release.Name)
 		}))
 	}
 	limited, cancel := context.WithTimeout(ctx, release.Timeout+f.Rig.Client.Patience.Of(overtime))
 	defer cancel()
-	return f.conclude(order, f.git.Outcome(limited, id, release.Name))
+	return f.conclude(ctx, order, f.git.Outcome(limited, id, release.Name))
 }
 
 func (f *flux) commit(ctx context.Context, order Order) (release gitops.Release, id string, err error) {

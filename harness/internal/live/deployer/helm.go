@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/helm-shoal/shoal/harness/internal/live/helm"
 	"github.com/helm-shoal/shoal/harness/internal/model/release"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
@@ -16,7 +18,7 @@ import (
 // overtime is how far Helm may pass its timeout, which it applies to each hook and wait and not to the whole.
 const overtime = 10 * time.Minute
 
-// ErrKilled can be the cause that ends Deploy's context. It makes the end of a killable client a fact of the timeline.
+// ErrKilled can be the cause that ends Deploy's context. It makes the end of a client a fact of the timeline.
 var ErrKilled = errors.New("SIGKILL")
 
 // helmSDK is either major of Helm. Its requests pass the rig's proxy.
@@ -42,8 +44,8 @@ func (h helmSDK) Deploy(ctx context.Context, order Order) error {
 	limited, cancel := context.WithTimeout(ctx, request.Timeout+h.Rig.Client.Patience.Of(overtime))
 	defer cancel()
 	switch err := run(limited, request); {
-	case errors.Is(err, ErrKilled):
-		h.tell(order, timeline.Killed, err.Error())
+	case err != nil && errors.Is(context.Cause(ctx), ErrKilled):
+		h.tell(order, timeline.Killed, ErrKilled.Error())
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case limited.Err() != nil:
@@ -56,6 +58,18 @@ func (h helmSDK) Deploy(ctx context.Context, order Order) error {
 		h.tell(order, timeline.Succeeded, "")
 	}
 	return nil
+}
+
+// Recover deletes the record of an operation that never ended, which would block every later one.
+func (h helmSDK) Recover(ctx context.Context, name string) error {
+	secrets := h.Rig.Client.CoreV1().Secrets(h.Rig.Namespace)
+	pending, err := secrets.List(ctx, metav1.ListOptions{
+		LabelSelector: "owner=helm,status in (pending-install,pending-upgrade,pending-rollback),name=" + name,
+	})
+	for i := 0; err == nil && i < len(pending.Items); i++ {
+		err = secrets.Delete(ctx, pending.Items[i].Name, metav1.DeleteOptions{})
+	}
+	return err
 }
 
 func (h helmSDK) request(order Order) helm.Request {

@@ -1,5 +1,5 @@
 // Package proxy is a loopback proxy in front of the API server. It shows each change to an observer, which may
-// delay it, and alters nothing.
+// delay it or have it fail.
 package proxy
 
 import (
@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"io"
 	"log"
@@ -16,13 +17,14 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 )
 
 // Observer sees the requests that create, change or delete an object.
 type Observer interface {
-	// Before may block, which delays the request.
-	Before(ctx context.Context, change Change) Answered
+	// Before may block, which delays the request. If it returns an error, the client gets that and the server nothing.
+	Before(ctx context.Context, change Change) (Answered, error)
 	// Discovering may block, which delays a request for the list of the cluster's kinds.
 	Discovering(ctx context.Context)
 	// Unreachable reports that the server did not answer a request of any kind.
@@ -35,8 +37,9 @@ type Proxy struct {
 	server *http.Server
 }
 
-// Answered gets the server's status code for one request, before the client does.
-type Answered func(status int)
+// Answered gets the server's status code for one request, before the client does. If it returns an error, the client
+// gets that in place of the answer.
+type Answered func(status int) error
 
 // Start serves until Close. The proxy acts with the upstream's credentials, so it demands a token of its own.
 func Start(ctx context.Context, upstream *rest.Config, id *Identity, observer Observer) (*Proxy, error) {
@@ -92,7 +95,11 @@ func observe(observer Observer, next http.Handler) http.Handler {
 		if strings.TrimSuffix(r.URL.Path, "/") == "/apis" {
 			observer.Discovering(r.Context())
 		} else if ok {
-			answered := observer.Before(r.Context(), change)
+			answered, err := observer.Before(r.Context(), change)
+			if err != nil {
+				fail(w, err)
+				return
+			}
 			r = r.WithContext(context.WithValue(r.Context(), answeredKey{}, answered))
 		}
 		next.ServeHTTP(w, r)
@@ -121,17 +128,36 @@ func forwarder(upstream *rest.Config, observer Observer) (http.Handler, error) {
 		ErrorLog:      silent,
 		ModifyResponse: func(response *http.Response) error {
 			if answered, ok := response.Request.Context().Value(answeredKey{}).(Answered); ok {
-				answered(response.StatusCode)
+				if err := answered(response.StatusCode); err != nil {
+					return withheld{err}
+				}
 			}
 			return nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
+			if errors.As(err, new(withheld)) {
+				fail(w, err)
+				return
+			}
 			if r.Context().Err() == nil {
 				observer.Unreachable(err)
 			}
 			http.Error(w, err.Error(), http.StatusBadGateway)
 		},
 	}, nil
+}
+
+// withheld is an observer's error in place of an answer that the server did give.
+type withheld struct{ error }
+
+// fail answers as the API server does when its storage has failed it.
+func fail(w http.ResponseWriter, err error) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusInternalServerError)
+	_ = json.NewEncoder(w).Encode(metav1.Status{ // the client may be gone
+		TypeMeta: metav1.TypeMeta{Kind: "Status", APIVersion: "v1"},
+		Status:   metav1.StatusFailure, Code: http.StatusInternalServerError, Message: err.Error(),
+	})
 }
 
 type transport struct{ plain, upgrading http.RoundTripper }

@@ -16,9 +16,12 @@ import (
 // journal notes what the observer and the server see, in order.
 type journal chan string
 
-func (j journal) Before(_ context.Context, c Change) Answered {
+func (j journal) Before(_ context.Context, c Change) (Answered, error) {
 	j <- "before " + c.Resource.Resource + "/" + c.Name
-	return func(status int) { j <- fmt.Sprint("after ", status) }
+	return func(status int) error {
+		j <- fmt.Sprint("after ", status)
+		return nil
+	}, nil
 }
 func (j journal) Discovering(context.Context) { j <- "discovering" }
 func (j journal) Unreachable(error)           { j <- "unreachable" }

@@ -25,6 +25,7 @@ type object struct {
 	ofChart  bool              // it is neither Shoal's nor made by a controller
 	content  map[string]string // digests of its top-level fields, or of a Secret's keys
 	reported map[string]string // the last status and text of each aspect
+	standing timeline.Entry    // what it would have come to, if nothing changed any more
 }
 
 // changes notes what is now said of one aspect of the object, and reports whether that is new.
@@ -93,6 +94,7 @@ func (r *Recorder) observe(watch kube.Ref, o *kube.Object, deleted, quiet bool) 
 		state("content", "Updated", "changed "+changed, false)
 	}
 
+	r.noteStanding(known, o)
 	switch {
 	case watch.Kind == "Pod":
 		r.podStates(o, state, quiet)

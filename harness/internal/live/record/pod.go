@@ -78,6 +78,7 @@ func (r *Recorder) podStates(o *kube.Object, state stateFunc, quiet bool) {
 			continue
 		}
 		p.followed[c.ContainerID] = true
+		r.handOut(kube.SecretsOf(typed.Spec)...)
 		if !quiet && typed.Namespace == r.namespace {
 			r.startLog(p, c)
 		}

@@ -38,6 +38,9 @@ type Recorder struct {
 	deleted  map[types.UID]bool
 	unread   map[*containerLog]bool // the logs whose end has not been recorded
 	fixtures map[string]bool        // by Kind/name
+
+	completed map[string]bool              // the chart's Jobs and pods that have, by Kind/name
+	handedOut map[string]map[string]string // the digests of each Secret's keys when they were first in use
 }
 
 // Start returns once pods, events and Secrets are being watched.
@@ -54,6 +57,8 @@ func Start(ctx context.Context, client *apiserver.Client, namespace string) (*Re
 		deleted:   map[types.UID]bool{},
 		unread:    map[*containerLog]bool{},
 		fixtures:  map[string]bool{},
+		completed: map[string]bool{},
+		handedOut: map[string]map[string]string{},
 	}
 	r.ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	r.current.Store(timeline.New())

@@ -62,8 +62,10 @@ func (r *Rig) Arm(ctx context.Context, spec scenario.Hold, onSeen func(timeline.
 	})
 }
 
-// Disarm removes the hold, whether or not it has caught a request.
+// Disarm removes the hold and the disturbance, whether or not they have caught a request.
 func (r *Rig) Disarm(ctx context.Context) error {
+	r.disturbance.Store(nil)
+	r.Reconnect()
 	return r.liftQuota(context.WithoutCancel(ctx), r.hold.Swap(nil))
 }
 

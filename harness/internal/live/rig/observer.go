@@ -16,19 +16,23 @@ import (
 // observer is the rig as the proxy sees it.
 type observer struct{ *Rig }
 
-// Before starts the object's watch, and applies the hold. What it returns records the request.
-func (o observer) Before(ctx context.Context, change proxy.Change) proxy.Answered {
+// Before starts the object's watch, and applies the hold or the disturbance. What it returns records the request.
+func (o observer) Before(ctx context.Context, change proxy.Change) (proxy.Answered, error) {
+	if o.cutOff.Load() {
+		return nil, errCutOff
+	}
 	// The timeline shows these two in other ways.
 	if change.Resource.Resource == "events" || strings.HasPrefix(change.Name, release.SecretPrefix) {
-		return func(int) {}
+		return func(int) error { return nil }, nil
 	}
 	t, err := o.Client.TypeAt(change.Resource)
 	if err != nil {
-		return func(status int) {
+		return func(status int) error {
 			if status != http.StatusNotFound {
 				o.Faultf("cannot watch %s/%s, so the record has a gap: %v", change.Resource.Resource, change.Name, err)
 			}
-		}
+			return nil
+		}, nil
 	}
 
 	ref := t.Ref(change.Namespace, change.Name)
@@ -45,12 +49,15 @@ func (o observer) Before(ctx context.Context, change proxy.Change) proxy.Answere
 		held = o.delay(ctx, ref.String())
 	}
 
-	return func(status int) {
+	after, err := o.disturb(ctx, ref.String(), change.Method == http.MethodDelete)
+
+	return func(status int) error {
 		o.Add(requestEntry(ref, change.Method, status))
 		if err := o.liftQuota(context.WithoutCancel(ctx), held); err != nil {
 			o.Faultf("cannot lift the hold's quota: %v", err)
 		}
-	}
+		return after()
+	}, err
 }
 
 func requestEntry(ref kube.Ref, method string, status int) timeline.Entry {

@@ -27,7 +27,9 @@ type Rig struct {
 	proxy     *proxy.Proxy
 	owned     bool // Create made the namespace
 
-	hold atomic.Pointer[hold]
+	hold        atomic.Pointer[hold]
+	disturbance atomic.Pointer[disturbance]
+	cutOff      atomic.Bool // the client counts as dead, and none of its changes gets through
 
 	mu      sync.Mutex
 	created []kube.Ref // by the case's deployers, outside the namespace

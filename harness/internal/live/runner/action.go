@@ -14,7 +14,10 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 )
 
-const deleteLimit = 3 * time.Minute
+const (
+	deleteLimit  = 3 * time.Minute
+	reactionTime = 1500 * time.Millisecond
+)
 
 // act does an action. A release that fails is a fact for the timeline; an error means that Shoal could not do its part.
 func (s *liveStage) act(ctx context.Context, i int) error {
@@ -27,6 +30,13 @@ func (s *liveStage) act(ctx context.Context, i int) error {
 		return s.delete(ctx, step.Delete)
 	case step.Edit() != nil:
 		return s.edit(ctx, step.Edit())
+	case step.Disturb != nil:
+		s.rig.Disturb(*step.Disturb, s.killForeground)
+		return nil
+	case step.Recover != nil:
+		return s.recover(ctx, step.Recover.Release)
+	case step.Settle != nil:
+		return s.settle(ctx, i)
 	case step.Vault != nil:
 		s.rig.Secrets.Learn(step.Vault.Value)
 		return s.runner.Lab.Addons.StoreInVault(ctx, step.Vault.Name, step.Vault.Value)
@@ -56,10 +66,12 @@ func (s *liveStage) order(i int) deployer.Order {
 // deploy returns at once if the order is for the background. The end of the stage then cuts it off.
 func (s *liveStage) deploy(ctx context.Context, d deployer.Deployer, order deployer.Order) error {
 	op := order.Operation()
-	if op == nil || !op.Background {
-		return d.Deploy(ctx, order)
-	}
 	client, kill := context.WithCancelCause(ctx)
+	if op == nil || !op.Background {
+		defer kill(nil)
+		s.foreground.Store(&kill)
+		return d.Deploy(client, order)
+	}
 	done := make(chan struct{})
 	s.background.Go(func() {
 		defer close(done)
@@ -73,6 +85,20 @@ func (s *liveStage) deploy(ctx context.Context, d deployer.Deployer, order deplo
 		}
 	}
 	return nil
+}
+
+// killForeground ends the step that is deploying, whose client has been cut off.
+func (s *liveStage) killForeground() {
+	if kill := s.foreground.Load(); kill != nil {
+		(*kill)(deployer.ErrKilled)
+	}
+}
+
+// recover first lets the pods start that the failed step has sent, since nobody reacts sooner than that.
+func (s *liveStage) recover(ctx context.Context, release string) error {
+	s.rig.AwaitLull(ctx, reactionTime)
+	s.rig.Reconnect()
+	return s.deployers[s.Via].Recover(ctx, release)
 }
 
 // edit changes an object as a person would, past the proxy and its hold.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
@@ -20,6 +21,7 @@ type liveStage struct {
 	held       bool
 	background sync.WaitGroup
 	killers    map[string]func() // by release
+	foreground atomic.Pointer[context.CancelCauseFunc]
 
 	telling sync.Mutex
 	told    int // how many entries the watcher has had
@@ -97,6 +99,7 @@ func (s *liveStage) prepare(ctx context.Context) (err error) {
 	if s.FillsNode() {
 		s.background.Go(func() { s.sampleCPU(ctx) })
 	}
+	s.held = slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return step.Disturb != nil })
 	if s.Hold == nil || s.Name != scenario.Install {
 		return s.watchNamedObjects(ctx, nil)
 	}

@@ -29,6 +29,11 @@ func (s *liveStage) watchNamedObjects(ctx context.Context, patterns []timeline.P
 		if check := step.Check(); check != nil {
 			patterns = append(patterns, check.Pattern, *cmp.Or(check.Before, &timeline.Pattern{}))
 		}
+		if step.Settle != nil { // a pod may make these, and no request through the proxy would start their watch
+			for _, object := range append([]string{"ConfigMap/*"}, step.Settle.With...) {
+				patterns = append(patterns, timeline.Pattern{State: "*", Of: object})
+			}
+		}
 	}
 	for _, p := range patterns {
 		served, err := s.watchNamed(p, s.rig.Watch)

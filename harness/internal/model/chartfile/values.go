@@ -25,6 +25,8 @@ type Values struct {
 	Files                                        [][]byte
 	SetJSON, Set, SetString, SetFile, SetLiteral []string
 	Contents                                     map[string]string // of the files that SetFile names
+	// Names are those of the files that the user has given, in their order.
+	Names []string
 }
 
 // ParseValues reads a values file as that major of Helm does. Helm 3 reads its first document, and Helm 4 merges them
@@ -100,7 +102,7 @@ func (v *Values) ReadFiles(names []string, stdin io.Reader, majors []int) error 
 		if err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", name, err))
 		}
-		v.Files = append(v.Files, data)
+		v.Files, v.Names = append(v.Files, data), append(v.Names, name)
 	}
 	if err := errors.Join(append(problems, v.readSetFiles())...); err != nil {
 		return err

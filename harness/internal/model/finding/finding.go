@@ -63,11 +63,22 @@ type Finding struct {
 	Helm    []int    `json:"helm"`
 	File    string   `json:"file"`
 	Line    int      `json:"line"`
-	Reason  string   `json:"reason,omitempty"` // why it is suppressed
+	Excerpt string   `json:"excerpt,omitempty"` // that line
+	Also    []Place  `json:"also,omitempty"`    // the other lines that are involved
+	Reason  string   `json:"reason,omitempty"`  // why it is suppressed
+
+	// Fixable says that there is a Repair, which has been rendered and checked. Without one, Values may name assignments
+	// of the chart's own values that remove the finding.
+	Fixable bool     `json:"fixable"`
+	Repair  []Edit   `json:"repair,omitempty"`
+	Values  []string `json:"values,omitempty"`
 
 	Proof    Proof  `json:"proof,omitempty"`
 	Evidence string `json:"evidence,omitempty"` // or the reason for an inconclusive proof
 	Timeline string `json:"timeline,omitempty"`
+	// RepairProof is confirmed if the repaired chart got through what confirmed the finding, and refuted if it did not.
+	RepairProof    Proof  `json:"repairProof,omitempty"`
+	RepairEvidence string `json:"repairEvidence,omitempty"`
 
 	// Hit is the finding's place among the hits of its chart's analysis, or -1 if it involves other releases.
 	Hit int `json:"-"`
@@ -75,6 +86,23 @@ type Finding struct {
 	Namespace string `json:"-"`
 	// Earlier says that it is suppressed because the previous revision had it too.
 	Earlier bool `json:"-"`
+}
+
+// Place is a line in the user's tree.
+type Place struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Excerpt string `json:"excerpt,omitempty"`
+	What    string `json:"what"` // stands there
+}
+
+// Edit replaces one line of a file.
+type Edit struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	Text string `json:"text"` // any number of lines, with their ends
+	// InChart is the file's name in its chart.
+	InChart string `json:"-"`
 }
 
 // Release is one release of a repository, or a chart by itself.

@@ -1,6 +1,12 @@
 package kube
 
-import "encoding/base64"
+import (
+	"cmp"
+	"encoding/base64"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
 
 var templatePaths = map[string][]string{
 	"Pod":                   {},
@@ -37,4 +43,31 @@ func SecretValues(secret *Object) map[string]string {
 		values[key] = Text(secret.Object, "stringData", key)
 	}
 	return values
+}
+
+// SecretsOf names the Secrets that a pod's containers read.
+func SecretsOf(pod corev1.PodSpec) (names []string) {
+	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
+		for _, source := range container.EnvFrom {
+			if source.SecretRef != nil {
+				names = append(names, source.SecretRef.Name)
+			}
+		}
+		for _, variable := range container.Env {
+			if source := variable.ValueFrom; source != nil && source.SecretKeyRef != nil {
+				names = append(names, source.SecretKeyRef.Name)
+			}
+		}
+	}
+	for _, volume := range pod.Volumes {
+		if volume.Secret != nil {
+			names = append(names, volume.Secret.SecretName)
+		}
+		for _, source := range cmp.Or(volume.Projected, &corev1.ProjectedVolumeSource{}).Sources {
+			if source.Secret != nil {
+				names = append(names, source.Secret.Name)
+			}
+		}
+	}
+	return names
 }

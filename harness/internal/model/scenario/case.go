@@ -64,7 +64,8 @@ type Matrix struct {
 // Shard is the Index-th of Count equal parts of a run, from 1. The zero Shard is the whole.
 type Shard struct{ Index, Count int }
 
-func (s Shard) takes(position int) bool { return s.Count == 0 || position%s.Count == s.Index-1 }
+// Takes reports whether the shard has the item at that position, from 0.
+func (s Shard) Takes(position int) bool { return s.Count == 0 || position%s.Count == s.Index-1 }
 
 // Plan lists the cases of a run. Shards deal them out in turn, so that each gets a share of the slow scenarios.
 func Plan(selected []Selected, matrix Matrix, repeat int, shard Shard) []Case {
@@ -74,7 +75,7 @@ func Plan(selected []Selected, matrix Matrix, repeat int, shard Shard) []Case {
 		for _, c := range s.Cases(matrix) {
 			c.Demands = c.demands()
 			for attempt := range max(1, repeat) {
-				if shard.takes(position) {
+				if shard.Takes(position) {
 					c.Attempt, c.Position = attempt+1, position
 					cases = append(cases, c)
 				}

@@ -179,13 +179,13 @@ func (v *validator) misspeltWord(p timeline.Pattern, own, other []string, otherK
 }
 
 // MayFail reports whether the expectations after the call of Helm at that position judge its result themselves.
-// Otherwise the call must succeed. To forbid one failure is not to allow the others.
+// So it may before a recover step. Otherwise the call must succeed. To forbid one failure is not to allow the others.
 func MayFail(steps []Step, call int) bool {
 	own := "Release/" + steps[call].Operation().Release
 	for _, next := range steps[call+1:] {
 		check := next.Check()
 		if check == nil {
-			break
+			return next.Recover != nil
 		}
 		judges := check.Helm != "" && (next.Never == nil || check.Helm == timeline.Succeeded)
 		if judges && (check.Of == "" || glob.Match(check.Of, own)) {

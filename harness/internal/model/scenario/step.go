@@ -23,6 +23,9 @@ type Step struct {
 	Patch     *Patch     `yaml:"patch,omitempty" jsonschema_description:"kubectl patch, under a field manager of its own."`
 	Kill      *Kill      `yaml:"kill,omitempty" jsonschema_description:"Sends SIGKILL to the Helm client of a killable step."`
 	Vault     *Vault     `yaml:"vault,omitempty" jsonschema_description:"Stores a new version of a secret in the Key Vault emulator."`
+	Disturb   *Disturb   `yaml:"disturb,omitempty" jsonschema_description:"Delays or refuses one request of the steps that follow, or kills its client."`
+	Recover   *Recover   `yaml:"recover,omitempty" jsonschema_description:"Clears a pending release record, as an operator would. The step before it may fail."`
+	Settle    *Settle    `yaml:"settle,omitempty" jsonschema_description:"Waits until the objects have come to rest, and records what each has come to."`
 
 	Symptom *Check `yaml:"symptom,omitempty" jsonschema_description:"The named reason for which the variant fails. It must be seen."`
 	Expect  *Check `yaml:"expect,omitempty" jsonschema_description:"A fact that must be seen."`
@@ -121,6 +124,7 @@ func (s Step) Verbs() []string {
 		{"rollback", s.Rollback != nil}, {"uninstall", s.Uninstall != nil}, {"test", s.Test != nil},
 		{"commit", s.Commit != nil}, {"apply", s.Apply != nil}, {"delete", s.Delete != nil},
 		{"scale", s.Scale != nil}, {"patch", s.Patch != nil}, {"kill", s.Kill != nil}, {"vault", s.Vault != nil},
+		{"disturb", s.Disturb != nil}, {"recover", s.Recover != nil}, {"settle", s.Settle != nil},
 		{"symptom", s.Symptom != nil}, {"expect", s.Expect != nil},
 		{"never", s.Never != nil}, {"require", s.Require != nil},
 	} {
@@ -183,6 +187,12 @@ func (s Step) String() string {
 		return s.Patch.String()
 	case s.Kill != nil:
 		words = []string{"kill -KILL the Helm client of", s.Kill.Release}
+	case s.Disturb != nil:
+		return s.Disturb.String()
+	case s.Recover != nil:
+		words = []string{"clear any pending record of", s.Recover.Release}
+	case s.Settle != nil:
+		return "wait until everything has settled"
 	case s.Vault != nil:
 		words = []string{"store", s.Vault.Name, "in the vault"}
 	}

@@ -23,6 +23,7 @@ var statuses = map[timeline.Type][]string{
 	timeline.Helm:      {"succeeded", "failed", "killed", "refused"},
 	timeline.Request:   {"create", "update", "delete", "*"},
 	timeline.Commit:    {"pushed", "arrived"},
+	timeline.Settled:   {"ready", "unready", "failed", "absent", "changed"},
 	timeline.Read:      {"absent", "present", "ready"},
 	timeline.Exec:      {"succeeded", "failed"},
 	timeline.Search:    {"found", "absent"},
@@ -47,8 +48,8 @@ func CheckPattern(p timeline.Pattern) (err error) {
 // patternProblems reports each problem with its key, which is "" for the pattern as a whole.
 func patternProblems(p timeline.Pattern, report func(key string, problem error)) {
 	if len(p.Facts()) != 1 {
-		report("", errors.New("name exactly one of event, state, log, release, helm, request, commit, read, exec, "+
-			"search, leftovers and cpu"))
+		report("", errors.New("name exactly one of event, state, log, release, helm, request, commit, settled, read, "+
+			"exec, search, leftovers and cpu"))
 		return
 	}
 	fact := p.Fact()

@@ -47,6 +47,7 @@ func (v *validator) steps(list yamlfile.Place, steps []Step) {
 		}
 	}
 	warnOfIdleNever(list, steps)
+	warnOfUnsettled(list, steps)
 }
 
 // warnOfIdleNever finds a never that forbids one failure of a call of Helm which may not fail at all.
@@ -97,6 +98,15 @@ func (v *validator) action(at yamlfile.Place, step Step, earlier []Step) {
 		at.Problemf("a vault step needs the add-on %s", KeyVault)
 	case step.Vault != nil && (step.Vault.Name == "" || step.Vault.Value == ""):
 		at.Problemf("a vault step needs a name and a value")
+	case step.Disturb != nil:
+		step.Disturb.check(at)
+	case step.Recover != nil:
+		step.Recover.Release = cmp.Or(step.Recover.Release, v.s.Release)
+		checkRelease(at.Key("release"), step.Recover.Release)
+	case step.Settle != nil:
+		for i, object := range step.Settle.With {
+			checkObject(at.Key("with").Item(i), object)
+		}
 	case step.Scale != nil:
 		step.Scale.check(at)
 	case step.Patch != nil:

@@ -43,6 +43,9 @@ var controllers = map[Via]struct {
 // Controller gives the name by which its makers call a deployer that runs in the cluster, or "" for any other.
 func (v Via) Controller() string { return controllers[v].title }
 
+// Addon is the one that runs the deployer, or "" for a deployer that does not run in the cluster.
+func (v Via) Addon() Addon { return controllers[v].addon }
+
 // Via says which deployer carries out the step, and whether any does.
 func (s Step) Via() (via Via, deploys bool) {
 	switch {

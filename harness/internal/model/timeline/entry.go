@@ -24,6 +24,7 @@ const (
 	Step      Type = "step"      // began, ended
 	Request   Type = "request"   // create, update, delete: a request through the proxy, when it was answered
 	Hold      Type = "hold"      // began, released
+	Disturb   Type = "disturb"   // killed, refused: what Shoal did at a request
 	Helm      Type = "helm"      // succeeded, failed, killed, refused: the result of one operation, by any deployer
 	Release   Type = "release"   // the status in Helm's release record
 	Commit    Type = "commit"    // pushed, arrived
@@ -34,6 +35,7 @@ const (
 	Exec      Type = "exec"      // succeeded, failed
 	Search    Type = "search"    // found, absent
 	Leftovers Type = "leftovers" // none, some
+	Settled   Type = "settled"   // ready, unready, failed, absent, changed: what an object has come to
 	CPU       Type = "cpu"       // the node's free CPU
 	Fault     Type = "fault"     // the environment failed, and the record cannot be trusted
 )
@@ -54,6 +56,8 @@ const (
 	Present   = "present"
 	Ready     = "ready"
 	Found     = "found"
+	Unready   = "unready"
+	Changed   = "changed"
 )
 
 // HoldQuota names the quota with which a hold keeps further pods back.
@@ -145,6 +149,13 @@ func (e Entry) String() string {
 		said = e.Status + " " + e.Object
 	case Hold:
 		said = "hold on " + e.Object + " " + e.Status
+	case Disturb:
+		said = "the request for " + e.Object + " is refused"
+		if e.Status == Killed {
+			said = "the client dies after its request for " + e.Object
+		}
+	case Settled:
+		said = "in the end " + e.Object + " is " + e.Status
 	case Helm:
 		said = e.Object + " " + e.Status
 	case Commit:
@@ -226,12 +237,17 @@ func (e Entry) Notable() bool {
 		return e.Status == "Deleted"
 	case Request:
 		return e.Warning || e.Accepted()
+	case Settled:
+		return e.Warning
 	case Read:
 		return e.Status != Present || e.Field != "" || e.Text == "" // the rest are reasons for not being ready yet
 	default:
 		return true
 	}
 }
+
+// IsDisturbance reports whether the entry tells of something that Shoal did to a request.
+func (e Entry) IsDisturbance() bool { return e.Type == Hold || e.Type == Disturb }
 
 // Accepted reports whether the entry is a request that the API server carried out.
 func (e Entry) Accepted() bool { return e.Type == Request && e.Text == "" }

@@ -19,6 +19,7 @@ type Pattern struct {
 	Helm    string `yaml:"helm,omitempty" jsonschema:"enum=succeeded,enum=failed,enum=killed,enum=refused" jsonschema_description:"The result of an operation, by Helm or by the deployer that the step names. Its text is the verb and the error."`
 	Request string `yaml:"request,omitempty" jsonschema:"enum=create,enum=update,enum=delete,enum=*" jsonschema_description:"A request that a deployer or an apply step sent."`
 	Commit  string `yaml:"commit,omitempty" jsonschema:"enum=pushed,enum=arrived" jsonschema_description:"A commit was pushed, or Flux has built the chart from it."`
+	Settled string `yaml:"settled,omitempty" jsonschema:"enum=ready,enum=unready,enum=failed,enum=absent,enum=changed" jsonschema_description:"What a settle step found an object to have come to."`
 
 	Read      string `yaml:"read,omitempty" jsonschema:"enum=absent,enum=present,enum=ready" jsonschema_description:"Reads the object now. ready means that its rollout is over or its Job complete."`
 	Exec      string `yaml:"exec,omitempty" jsonschema:"enum=succeeded,enum=failed" jsonschema_description:"Runs command in the newest running pod of the object. Its text is the output."`
@@ -42,7 +43,8 @@ type Fact struct {
 func (p Pattern) Facts() []Fact {
 	return slices.DeleteFunc([]Fact{
 		{Event, p.Event}, {State, p.State}, {Log, p.Log}, {Release, p.Release}, {Helm, p.Helm}, {Request, p.Request},
-		{Commit, p.Commit}, {Read, p.Read}, {Exec, p.Exec}, {Search, p.Search}, {Leftovers, p.Leftovers}, {CPU, p.CPU},
+		{Commit, p.Commit}, {Settled, p.Settled},
+		{Read, p.Read}, {Exec, p.Exec}, {Search, p.Search}, {Leftovers, p.Leftovers}, {CPU, p.CPU},
 	}, func(f Fact) bool { return f.Value == "" })
 }
 

@@ -25,11 +25,14 @@ func New() *Timeline {
 func (t *Timeline) Add(e Entry) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	e.At = Round(time.Since(t.start).Seconds())
+	e.At = t.Now()
 	t.entries = append(t.entries, e)
 	close(t.changed)
 	t.changed = make(chan struct{})
 }
+
+// Now is the time that an entry would get.
+func (t *Timeline) Now() float64 { return Round(time.Since(t.start).Seconds()) }
 
 // Snapshot returns the entries so far, which the caller must not change, and a channel that closes at the next.
 func (t *Timeline) Snapshot() ([]Entry, <-chan struct{}) {

@@ -23,7 +23,7 @@ type Outcome struct {
 var pullFailures = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
 
 // Judge gives the verdict that is certain after these entries, or the zero Outcome if none is yet.
-// held says that a hold was set, without which a fix has not faced the race.
+// held says that a hold or another disturbance was set, without which a fix has not faced the race.
 func Judge(stage scenario.Stage, held bool, entries []timeline.Entry) Outcome {
 	j := newJudge(stage, entries)
 	for i, e := range entries {
@@ -35,7 +35,7 @@ func Judge(stage scenario.Stage, held bool, entries []timeline.Entry) Outcome {
 		}
 	}
 	outcome := j.walk()
-	caught := slices.ContainsFunc(entries, func(e timeline.Entry) bool { return e.Type == timeline.Hold })
+	caught := slices.ContainsFunc(entries, timeline.Entry.IsDisturbance)
 	switch {
 	case outcome.Verdict == "":
 		// A forbidden fact decides the stage when it is seen, even while an earlier step still waits.

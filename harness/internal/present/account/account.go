@@ -115,7 +115,7 @@ func markOf(e timeline.Entry) Mark {
 	switch {
 	case e.BeginsAction():
 		return Action
-	case e.Type == timeline.Hold:
+	case e.IsDisturbance():
 		return Hold
 	case e.IsLag() || e.OfFlux(): // Flux reports much on its way to a release, whose record tells the outcome
 		return ""

@@ -30,6 +30,7 @@ func Markdown(w io.Writer, r *finding.Report) error {
 		if f.Proof != "" {
 			item("Proof", string(f.Proof)+": "+f.Evidence)
 		}
+		item("Repair", repairOf(f))
 		item("Remedy", f.Remedy)
 		fmt.Fprintf(&b, "- **Lesson:** `%s`\n", lessonCommand(f))
 	}

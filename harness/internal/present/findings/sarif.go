@@ -30,12 +30,19 @@ func SARIF(w io.Writer, r *finding.Report) error {
 			WithHelp(sarif.NewMultiformatMessageString().WithText(known.Remedy))
 	}
 	for _, f := range r.Findings {
-		run.AddResult(sarif.NewRuleResult(string(f.Rule)).
+		result := sarif.NewRuleResult(string(f.Rule)).
 			WithRuleIndex(slices.Index(finding.Rules, f.Rule)).
 			WithLevel(string(f.Severity)).
 			WithMessage(sarifMessage(fullText(f))).
 			AddLocation(sarifLocation(f.File, f.Line)).
-			WithPartialFingerprints(map[string]string{"shoal/v1": fingerprint(f)}))
+			WithPartialFingerprints(map[string]string{"shoal/v1": fingerprint(f)})
+		for i, other := range f.Also {
+			result.AddRelatedLocation(sarifLocation(other.File, other.Line).WithID(i).WithMessage(sarifMessage(other.What)))
+		}
+		if f.Fixable {
+			result.AddFixe(sarifFix(f))
+		}
+		run.AddResult(result)
 	}
 
 	invocation := sarif.NewInvocation().WithExecutionSuccessful(len(r.Unreadable) == 0)
@@ -63,12 +70,35 @@ func sarifMessage(text string) *sarif.Message {
 	return sarif.NewTextMessage(strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`).Replace(text))
 }
 
-func sarifLocation(file string, line int) *sarif.Location {
+func sarifFile(file string) *sarif.ArtifactLocation {
 	uri := &url.URL{Path: file}
 	if path.IsAbs(file) {
 		uri.Scheme = "file"
 	}
+	return sarif.NewSimpleArtifactLocation(uri.String())
+}
+
+func sarifLocation(file string, line int) *sarif.Location {
 	return sarif.NewLocationWithPhysicalLocation(sarif.NewPhysicalLocation().
-		WithArtifactLocation(sarif.NewSimpleArtifactLocation(uri.String())).
+		WithArtifactLocation(sarifFile(file)).
 		WithRegion(sarif.NewRegion().WithStartLine(line)))
+}
+
+// sarifFix replaces whole lines, each up to the start of the next.
+func sarifFix(f finding.Finding) *sarif.Fix {
+	fix := sarif.NewFix().WithDescription(sarifMessage(f.Remedy))
+	var change *sarif.ArtifactChange
+	for i, edit := range f.Repair {
+		if i == 0 || f.Repair[i-1].File != edit.File {
+			change = sarif.NewArtifactChange().WithArtifactLocation(sarifFile(edit.File))
+			fix.AddArtifactChange(change)
+		}
+		region := sarif.NewRegion().WithStartLine(edit.Line).WithStartColumn(1)
+		if edit.Text == "" || strings.HasSuffix(edit.Text, "\n") { // otherwise it is the last line, which has no end
+			region.WithEndLine(edit.Line + 1).WithEndColumn(1)
+		}
+		change.AddReplacement(sarif.NewReplacement().WithDeletedRegion(region).
+			WithInsertedContent(sarif.NewArtifactContent().WithText(edit.Text)))
+	}
+	return fix
 }

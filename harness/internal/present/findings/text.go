@@ -21,11 +21,17 @@ func Text(w io.Writer, r *finding.Report, width int) error {
 	for i, f := range r.Findings {
 		b.WriteString(plain.Line(fmt.Sprintf("%s:%d: %s: %s [%s]", f.File, f.Line, f.Severity, f.Object, f.Rule)) + "\n")
 		b.WriteString(plain.Wrap("  ", plain.Line(f.Message), width))
+		b.WriteString(excerpt(f.Line, f.Excerpt))
+		for _, other := range f.Also {
+			b.WriteString("  " + plain.Line(fmt.Sprintf("%s:%d: %s", other.File, other.Line, other.What)) + "\n")
+			b.WriteString(excerpt(other.Line, other.Excerpt))
+		}
 		field("release:", releaseOf(f))
 		if f.Proof != "" {
 			field("proof:", string(f.Proof)+": "+f.Evidence)
 			field("timeline:", f.Timeline)
 		}
+		field("repair:", repairOf(f))
 		if i == len(r.Findings)-1 || r.Findings[i+1].Remedy != f.Remedy {
 			field("remedy:", f.Remedy)
 			field("see:", lessonCommand(f))
@@ -39,6 +45,27 @@ func Text(w io.Writer, r *finding.Report, width int) error {
 	b.WriteString(summary(r) + "\n")
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+// excerpt shows a line as a compiler does.
+func excerpt(line int, text string) string {
+	if text == "" {
+		return ""
+	}
+	return fmt.Sprintf("  %5d | %s\n", line, strings.ReplaceAll(plain.Text(text), "\n", " "))
+}
+
+// repairOf says how to be rid of a finding without a choice, or gives "".
+func repairOf(f finding.Finding) string {
+	switch {
+	case f.RepairProof != "":
+		return string(f.RepairProof) + ": " + f.RepairEvidence
+	case f.Fixable:
+		return "shoal check --diff shows one, and --fix makes it"
+	case len(f.Values) > 0:
+		return "the chart's own values remove this, with " + strings.Join(f.Values, " ")
+	}
+	return ""
 }
 
 func section[T any](title string, items []T, say func(T) string, width int) string {
@@ -95,6 +122,9 @@ func fullText(f finding.Finding) string {
 	}
 	if f.Proof != "" {
 		text += fmt.Sprintf(" On a cluster: %s: %s.", f.Proof, f.Evidence)
+	}
+	if repair := repairOf(f); repair != "" {
+		text += " Repair: " + repair + "."
 	}
 	return plain.Line(text + " Remedy: " + f.Remedy + " See: " + lessonCommand(f))
 }

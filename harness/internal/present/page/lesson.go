@@ -52,6 +52,9 @@ type story struct {
 	Rooms   []account.Room
 	Scale   int64 // the millicores that the width of a room stands for
 
+	// Label tells the story from that of another variant beside it.
+	Label string
+
 	Lost string // why there is no timeline
 }
 
@@ -110,7 +113,26 @@ func newLessonView(run *results.Run, s report.Group) lessonView {
 			view.Controls = append(view.Controls, v)
 		}
 	}
+	view.contrast()
 	return view
+}
+
+// contrast sets the first control beside each naive variant, in a scenario that has no fix to compare it with.
+func (view *lessonView) contrast() {
+	if len(view.Fixes) > 0 || len(view.Controls) == 0 {
+		return
+	}
+	control := view.Controls[0]
+	for i := range view.Naive {
+		naive := &view.Naive[i]
+		for j := range naive.Installs {
+			naive.Installs[j].Label = naive.Name
+		}
+		for _, good := range control.Installs {
+			good.Label = control.Name
+			naive.Installs = append(naive.Installs, good)
+		}
+	}
 }
 
 // advice says, for each deployer, whether this run bears the recommended fix out.

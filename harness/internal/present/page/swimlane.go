@@ -191,6 +191,12 @@ func (s *swimlanes) place(e timeline.Entry) {
 		s.lane(rankRequests, "requests").mark(e, "request")
 	case e.Type == timeline.Hold:
 		s.lane(rankHold, "hold").enter(e, while(e, "hold", "held"))
+	case e.Type == timeline.Disturb:
+		s.lane(rankRequests, "requests").mark(e, "warning")
+	case e.Type == timeline.Settled:
+		if e.Warning {
+			s.lane(rankOthers, "other objects").mark(e, "warning")
+		}
 	case e.Type == timeline.Commit:
 		s.lane(rankFlux, "Git commits").mark(e, "request")
 	case e.Type == timeline.Release && e.Status != "superseded":

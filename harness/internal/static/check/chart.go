@@ -7,9 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
@@ -83,7 +85,7 @@ func (c *Checker) checkChart(ctx context.Context, name string, several bool) []*
 }
 
 func (c *Checker) checkWith(ctx context.Context, o outcome, l located) *outcome {
-	analysis, err := c.examine(ctx, &o, l, newTemplates(Folder(o.Source)).position)
+	analysis, err := c.examine(ctx, &o, l, siteOf(o.Source, l))
 	if err == nil && len(analysis.Lacks) > 0 && !c.Locator.Offline {
 		err = exit.Inputf("%s\nWith --offline the rest of the chart is checked", l.lacking())
 	}
@@ -103,8 +105,15 @@ func (o *outcome) failed(err error) finding.Release {
 func inOneLine(err error) string { return plain.Line(strings.ReplaceAll(err.Error(), "\n", "; ")) }
 
 // examine applies the rules, and words what they find.
-func (c *Checker) examine(ctx context.Context, o *outcome, l located, place placer) (*Analysis, error) {
-	analysis, err := Run(ctx, l.Request)
+func (c *Checker) examine(ctx context.Context, o *outcome, l located, at *site) (*Analysis, error) {
+	at.edited = c.edited
+	l.Chart = l.Chart.With(at.editedFiles())
+	at.open(ctx, l.Request)
+	analyse := Run
+	if c.NoRules {
+		analyse = Plan
+	}
+	analysis, err := analyse(ctx, l.Request)
 	if err != nil {
 		return nil, errors.Join(err, errors.Join(l.problems...))
 	}
@@ -116,8 +125,10 @@ func (c *Checker) examine(ctx context.Context, o *outcome, l located, place plac
 		o.Why = "checked in part: " + l.lacking()
 	}
 	o.unchecked, o.wanted = append(slices.Clip(o.unchecked), analysis.Unchecked...), analysis.Wanted
+	secrets := sync.OnceValue(func() *timeline.Redactor { return secretsOf(analysis.Inputs[0].Install) })
 	for i, hit := range analysis.Hits {
-		f := o.word(hit.Hit, hit.Majors, place)
+		f := o.word(hit.Hit, hit.Majors)
+		at.point(&f, hit.Hit, secrets())
 		if f.Hit = i; len(hit.Majors) < len(analysis.Inputs) {
 			f.Message += fmt.Sprintf(" (Helm %d only.)", hit.Majors[0])
 		}
@@ -125,6 +136,12 @@ func (c *Checker) examine(ctx context.Context, o *outcome, l located, place plac
 	}
 	if c.NewOnly && l.Previous != nil {
 		c.markEarlier(o.findings, c.findingsBefore(ctx, o, l.Request))
+	}
+	if len(o.findings) > 0 {
+		m := &mender{site: at, request: l.Request, analysis: analysis, secrets: secrets()}
+		if !m.mend(ctx, o.findings) {
+			o.unchecked = append(o.unchecked, ranOutOfTrying)
+		}
 	}
 	return analysis, nil
 }
@@ -134,7 +151,7 @@ func (c *Checker) findingsBefore(ctx context.Context, o *outcome, r Request) (fi
 	r.Chart, r.Values, r.Previous = r.Previous, r.PreviousValues, nil
 	analysis, err := Run(ctx, r)
 	for i := 0; err == nil && i < len(analysis.Hits); i++ {
-		findings = append(findings, o.word(analysis.Hits[i].Hit, nil, nowhere))
+		findings = append(findings, o.word(analysis.Hits[i].Hit, nil))
 	}
 	return findings
 }

@@ -67,7 +67,7 @@ type Hit struct {
 // Plan renders the chart and orders it for each deployer, without applying the rules. One rendering serves them all,
 // unless they would give the templates different values or render in another manner.
 func Plan(ctx context.Context, r Request) (*Analysis, error) {
-	r.KubeVersion = cmp.Or(r.KubeVersion, version.Kubernetes)
+	r.KubeVersion = r.kubeVersion()
 	a := &Analysis{}
 	var decoder *plan.Decoder
 	for _, d := range r.Deployers {
@@ -89,6 +89,8 @@ func Plan(ctx context.Context, r Request) (*Analysis, error) {
 	}
 	return a, nil
 }
+
+func (r Request) kubeVersion() string { return cmp.Or(r.KubeVersion, version.Kubernetes) }
 
 func (r Request) input(decoder *plan.Decoder, d deployer.Deployer) (in rule.Input, err error) {
 	build := func(documents []render.Document) (release *plan.Release) {

@@ -22,10 +22,14 @@ type Checker struct {
 	From    string // the previous chart or repository, or a Git ref
 	// NewOnly suppresses the findings that were there at From.
 	NewOnly bool
+	// NoRules only finds and renders the charts.
+	NoRules bool
 	// OnlyRelease and OnlyCluster narrow a repository down, if they are set.
 	OnlyRelease, OnlyCluster string
 	Config                   Config
 	Known                    Baseline
+
+	edited map[string][]byte // the files that a patch is about to change, by the user's names for them
 }
 
 // Checked is one chart with what was found in it.

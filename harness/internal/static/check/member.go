@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -32,7 +33,7 @@ type member struct {
 
 	out       *outcome
 	majors    []int // of the Helms that it is checked under
-	templates *templates
+	site      *site
 	unchanged bool // since the previous revision
 }
 
@@ -142,13 +143,14 @@ func (c *Checker) describe(m *member) {
 	for _, d := range deployers {
 		m.majors = append(m.majors, d.Traits().Major)
 	}
-	m.Traits, m.templates = deployers[0].Traits(), newTemplates(m.now.path(m.Chart.Path))
+	m.Traits = deployers[0].Traits()
 	m.out = &outcome{unchecked: slices.Clone(m.Caveats), Release: finding.Release{
 		Name: m.Name, Namespace: m.Namespace, Deployer: m.Traits.Via.Name(), Chart: m.Chart.Name, Source: m.Chart.String(),
 		Declaration: m.ID.String(), File: m.now.path(m.File), Line: max(1, m.Line), Cluster: m.Cluster,
 	}}
-	if m.Chart.Local() {
-		m.out.Chart, m.out.Source = chartfile.Metadata(m.templates.location).Name, m.templates.location
+	if m.site = m.newSite(c.Request.Values); m.Chart.Local() {
+		m.out.Source = m.now.path(m.Chart.Path)
+		m.out.Chart = chartfile.Metadata(m.out.Source).Name
 	}
 	if m.Alone {
 		m.out.Name, m.out.Namespace, m.out.Declaration = c.Request.Release, c.Request.Namespace, ""
@@ -156,7 +158,8 @@ func (c *Checker) describe(m *member) {
 }
 
 func (c *Checker) examineMember(ctx context.Context, m *member, l located) error {
-	analysis, err := c.examine(ctx, m.out, l, m.place)
+	analysis, err := c.examine(ctx, m.out, l, m.site)
+	m.site.close()
 	if err != nil {
 		return err
 	}
@@ -207,16 +210,32 @@ func (m *member) add(findings ...finding.Finding) {
 	}
 }
 
-// place is the declaration for whatever is not written in the repository.
-func (m *member) place(o *plan.Object) (file string, line int) {
-	switch {
-	case o.Template != "" && bytes.Contains(m.Manifests, []byte("# Source: "+o.Template+"\n")):
-		file = m.now.path(o.Template)
-		return file, lineOf(o, m.templates.text(file))
-	case o.Template != "" && m.Chart.Local():
-		return m.templates.position(o)
+// newSite takes the values of the flags for a chart by itself.
+func (m *member) newSite(flags chartfile.Values) *site {
+	s := &site{root: m.now.top, whole: finding.Place{File: m.out.File, Line: m.out.Line}}
+	if info, err := os.Stat(m.now.path(m.Chart.Path)); m.Chart.Local() && err == nil && info.IsDir() {
+		s.chart = m.now.path(m.Chart.Path)
 	}
-	return m.out.File, m.out.Line
+	s.manifest = func(o *plan.Object) string {
+		if o.Template != "" && bytes.Contains(m.Manifests, []byte("# Source: "+o.Template+"\n")) {
+			return m.now.path(o.Template)
+		}
+		return ""
+	}
+	for _, layer := range slices.Concat(m.Defaults, m.Layers) {
+		if layer.InChart != "" && s.chart != "" {
+			s.values = append(s.values, valuesFile{name: s.inChart(layer.InChart)})
+		} else if layer.File != "" && (layer.File != m.File || m.Alone) {
+			s.values = append(s.values, valuesFile{name: m.now.path(layer.File)})
+		}
+	}
+	if !m.Alone {
+		s.values = append(s.values, valuesFile{m.out.File, m.out.Line})
+	}
+	for i := 0; m.Alone && i < len(flags.Names); i++ {
+		s.values = append(s.values, valuesFile{name: flags.Names[i]})
+	}
+	return s
 }
 
 // outlineOf renders a release for what it means to others.

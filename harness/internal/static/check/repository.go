@@ -12,6 +12,7 @@ import (
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/static/graph"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 	"github.com/helm-shoal/shoal/harness/internal/static/repo"
@@ -174,12 +175,13 @@ func (c *Checker) checkAcross(members []*member) {
 	earlier := map[*member][]finding.Finding{}
 	for _, hit := range rule.Across(before) {
 		m := of[hit.Member]
-		earlier[m] = append(earlier[m], m.out.word(hit.Hit, nil, nowhere))
+		earlier[m] = append(earlier[m], m.out.word(hit.Hit, nil))
 	}
 
 	for _, hit := range rule.Across(now) {
 		m := of[hit.Member]
-		found := []finding.Finding{m.out.word(hit.Hit, m.majors, m.place)}
+		found := []finding.Finding{m.out.word(hit.Hit, m.majors)}
+		m.site.point(&found[0], hit.Hit, &timeline.Redactor{})
 		if m.unchanged && BaselineOf(earlier[m]).index().covers(found[0]) {
 			continue // nothing about it has changed
 		}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -179,4 +180,43 @@ func secretsMadeBy(o *Object) []string {
 		return names
 	}
 	return nil
+}
+
+// PodPath is where the object has the spec of its pods.
+func (o *Object) PodPath() kube.Path { return kube.PodTemplatePath(o.Kind).To("spec") }
+
+// ContainerPath is where it has the one at that place of Containers.
+func (o *Object) ContainerPath(i int) kube.Path {
+	if first := len(o.Pod.InitContainers); i >= first {
+		return o.PodPath().To("containers").Item(i - first)
+	}
+	return o.PodPath().To("initContainers").Item(i)
+}
+
+// references match the ends of the paths at which a pod names an object of each kind.
+var references = map[string]*regexp.Regexp{
+	"ConfigMap":             regexp.MustCompile(`configMap(Ref|KeyRef)?\.name$`),
+	"Secret":                regexp.MustCompile(`([sS]ecret(Ref|KeyRef)?\.name|secretName)$`),
+	"ServiceAccount":        regexp.MustCompile(`serviceAccount(Name)?$`),
+	"PersistentVolumeClaim": regexp.MustCompile(`claimName$`),
+	"PriorityClass":         regexp.MustCompile(`priorityClassName$`),
+	"RuntimeClass":          regexp.MustCompile(`runtimeClassName$`),
+	"SecretProviderClass":   regexp.MustCompile(`secretProviderClass$`),
+}
+
+// PathsTo lists the fields in which the object's pods name another object.
+func (o *Object) PathsTo(other ID) []kube.Path {
+	return o.PodPath().Search(o.Fields, func(at kube.Path, value any) bool {
+		return value == other.Name && references[other.Kind] != nil && references[other.Kind].MatchString(at.String())
+	})
+}
+
+// PathOfKey is where a Secret or a ConfigMap has one of its keys.
+func (o *Object) PathOfKey(key string) kube.Path {
+	for _, mapping := range []string{"stringData", "binaryData"} {
+		if kube.Field(o.Fields, mapping, key) != nil {
+			return kube.Path{mapping, key}
+		}
+	}
+	return kube.Path{"data", key}
 }

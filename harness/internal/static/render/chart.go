@@ -1,6 +1,7 @@
 package render
 
 import (
+	"encoding/json"
 	"fmt"
 	"path"
 	"regexp"
@@ -173,6 +174,9 @@ func (p *renderer) engine3(loaded *chart.Chart, given chartfile.Values, apis []s
 		return chartutil.ToRenderValuesWithSchemaValidation(loaded, values, options, capabilities, true)
 	}
 	values, err := top(false)
+	if err == nil && p.Verbatim {
+		p.result.Values, err = json.Marshal(values["Values"])
+	}
 	if err == nil && !p.SkipSchema {
 		err = p.validate(loaded, values["Values"].(chartutil.Values))
 	}

@@ -212,6 +212,9 @@ func repeatedKey(text string) string {
 func (p *renderer) keep(text string, data json.RawMessage) int {
 	if _, known := p.known[text]; !known {
 		p.known[text], p.result.Contents = len(p.result.Contents), append(p.result.Contents, data)
+		if p.Verbatim {
+			p.result.Texts = append(p.result.Texts, text)
+		}
 	}
 	return p.known[text]
 }

@@ -30,6 +30,8 @@ type Request struct {
 	Major                  int
 	// Declared says that the values come from a repository, and not from flags.
 	Declared bool
+	// Verbatim also asks for Result.Texts and Result.Values.
+	Verbatim bool
 	Manner
 	TimeLimit time.Duration
 }
@@ -71,6 +73,9 @@ type Result struct {
 	LookedUp []string
 	// OversizeRecord is the size of Helm's record of the install, if that is more than a Secret holds, or 0.
 	OversizeRecord int
+	// Texts are Contents as the templates have printed them, and Values what the templates were given.
+	Texts  []string
+	Values json.RawMessage
 	// ValuesDiffer says that the other major of Helm would read other values from the same files.
 	ValuesDiffer bool
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
@@ -24,6 +25,8 @@ type Source struct {
 	Lacks        []string
 	// Defaults, if not nil, take the place of the chart's values.yaml.
 	Defaults []byte
+	// Edited has the content of files that are to be taken as changed, by their names in the chart.
+	Edited map[string][]byte
 	// PostRenderers change what the chart renders: hooks too, unless SparesHooks.
 	PostRenderers []helmv2.Kustomize
 	SparesHooks   bool
@@ -34,6 +37,11 @@ func (s *Source) Read() (files chartfile.Chart, err error) {
 	if files = slices.Clone(s.Files); s.Path != "" {
 		if files, err = chartfile.Read(s.Path); err != nil {
 			return nil, err
+		}
+	}
+	for i, f := range files {
+		if data, edited := s.Edited[f.Name]; edited {
+			files[i].Data = data
 		}
 	}
 	if s.Defaults != nil {
@@ -52,8 +60,17 @@ func (s *Source) Read() (files chartfile.Chart, err error) {
 	return files, nil
 }
 
+// With returns a copy in which further files are edited.
+func (s *Source) With(edited map[string][]byte) *Source {
+	changed := *s
+	changed.Edited = map[string][]byte{}
+	maps.Copy(changed.Edited, s.Edited)
+	maps.Copy(changed.Edited, edited)
+	return &changed
+}
+
 func (s *Source) load() (*chart.Chart, error) {
-	if s.Path != "" && s.Defaults == nil && len(s.Dependencies) == 0 {
+	if s.Path != "" && s.Defaults == nil && len(s.Dependencies)+len(s.Edited) == 0 {
 		return chartfile.Open(s.Path)
 	}
 	files, err := s.Read()

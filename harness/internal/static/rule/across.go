@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/static/deployer"
 	"github.com/helm-shoal/shoal/harness/internal/static/graph"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
@@ -75,6 +76,8 @@ func (s *survey) rendered() []*Member {
 	return slices.DeleteFunc(slices.Clone(s.members), func(m *Member) bool { return m.Now == nil })
 }
 
+var dependsOnField = kube.ParsePath("spec.dependsOn")
+
 var brokenDependency = Rule{
 	Name:     finding.BrokenDependency,
 	Scenario: "release-order",
@@ -89,9 +92,9 @@ var brokenDependency = Rule{
 				if !d.Certain {
 					severity, unless = finding.Note, " Unless it comes from elsewhere, it never starts."
 				}
-				s.hit(severity, m, m.Declaration(), "%s depends on %s in the namespace %q, which is not declared for this "+
-					"cluster.%s", m, d.ID, d.ID.Namespace, cmp.Or(unless, " It never starts.")).
-					Others = []*plan.Object{{ID: d.ID}}
+				hit := s.hit(severity, m, m.Declaration(), "%s depends on %s in the namespace %q, which is not declared for this "+
+					"cluster.%s", m, d.ID, d.ID.Namespace, cmp.Or(unless, " It never starts."))
+				hit.Others, hit.Field = []*plan.Object{{ID: d.ID}}, dependsOnField
 			}
 			cycle := s.order.Cycle(m.Release)
 			if cycle == nil || len(m.After) == 0 || reported[m.Release] {
@@ -104,7 +107,7 @@ var brokenDependency = Rule{
 			}
 			hit := s.hit(finding.Error, m, m.Declaration(), "%s waits for %s. None of them ever becomes ready.",
 				m, strings.Join(names, ", which waits for "))
-			hit.Others = others[:len(others)-1]
+			hit.Others, hit.Field = others[:len(others)-1], dependsOnField
 			hit.Remedy = "Drop one of the dependencies. If each needs a part of the other, move one such part into a " +
 				"third release that comes before both."
 		}

@@ -42,7 +42,7 @@ var unservedAPI = Rule{
 		if len(foreign) > 0 && !p.Shared {
 			hit := p.hit(finding.Note, foreign[0], "The chart has no CRD for %s. Unless the cluster has, the install fails "+
 				"with \"no matches for kind\"; --existing or --api-versions says that it has.", plain.Series(foreign))
-			hit.Others, hit.Refusal = foreign[1:], noMatches(foreign[0])
+			hit.Others, hit.Refusal, hit.Field = foreign[1:], noMatches(foreign[0]), kube.Path{"kind"}
 		}
 	},
 }
@@ -59,7 +59,7 @@ func (p *pass) refuseKind(alike []*plan.Object, why string) *Hit {
 	o := alike[0]
 	hit := p.refuse(o, noMatches(o), "%s is of %s, %s.%s", o, o.Manifest().GetAPIVersion(), why, likewise(alike))
 	hit.Others = alike[1:]
-	return hit
+	return hit.atValue(kube.Path{"apiVersion"})
 }
 
 // checkLifetime judges a built-in kind. missing says that the cluster is known not to serve it.
@@ -72,6 +72,11 @@ func (p *pass) checkLifetime(alike []*plan.Object, missing bool) {
 		if lifetime.Replacement != "" {
 			hit.Remedy = "Use " + lifetime.Replacement + ", whose fields may differ. Do so before the cluster is upgraded, " +
 				"since Helm must still read the installed revision."
+			for _, o := range alike {
+				if !slices.ContainsFunc(alike, changesMeaning) {
+					hit.set(o, nil, Entry{"apiVersion", lifetime.Replacement})
+				}
+			}
 		}
 	case known && minor < lifetime.Introduced:
 		p.refuseKind(alike, fmt.Sprintf("which Kubernetes serves only from 1.%d", lifetime.Introduced)).
@@ -79,6 +84,17 @@ func (p *pass) checkLifetime(alike []*plan.Object, missing bool) {
 	case missing, !known && gvk.Version != "" && minor == kube.Minor(version.Kubernetes):
 		p.refuseKind(alike, "in which Kubernetes serves no such kind").Remedy = "Correct its apiVersion or its kind."
 	}
+}
+
+// changesMeaning reports whether the object's fields could mean something else in the version that replaces its own.
+func changesMeaning(o *plan.Object) bool {
+	switch o.Kind {
+	case "PodDisruptionBudget": // an empty selector went from no pods to all
+		return len(kube.Map(o.Fields, "spec", "selector")) == 0
+	case "HorizontalPodAutoscaler":
+		return o.Manifest().GetAPIVersion() != "autoscaling/v2beta2"
+	}
+	return o.Kind != "CronJob" && o.Kind != "PriorityClass" && o.Group != "rbac.authorization.k8s.io"
 }
 
 func (p *pass) checkServedVersion(alike []*plan.Object, crd *plan.Object) {

@@ -54,6 +54,7 @@ const pendingForever = "Pods stay Pending unless a node is added or others are p
 	"install is locked until its timeout."
 
 func findShortage(p *pass) {
+	defer p.pointAtRequests(len(p.Hits))
 	workloads := p.workloads(p.Install, false)
 	t := p.vacate(workloads)
 	for _, w := range p.workloads(p.Install, true) {
@@ -82,6 +83,20 @@ func findShortage(p *pass) {
 				"of %s requests %s. It may stay Pending.", w, compare(w, free))
 		}
 		return
+	}
+}
+
+// pointAtRequests gives the hits from that place on their field, where only one container has resources.
+func (p *pass) pointAtRequests(from int) {
+	for i := from; i < len(p.Hits); i++ {
+		hit := &p.Hits[i]
+		stated := hit.Object.PodPath().Search(hit.Object.Fields, func(at kube.Path, value any) bool {
+			amounts, _ := value.(map[string]any)
+			return at.Last() == "resources" && len(amounts) > 0
+		})
+		if len(stated) == 1 {
+			hit.atValue(stated[0].To("requests"), stated[0])
+		}
 	}
 }
 

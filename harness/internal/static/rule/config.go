@@ -49,7 +49,7 @@ var staleConfig = Rule{
 				!hasAnnotation(o.PodTemplate(), checksum) {
 				p.hit(finding.Note, o,
 					"%s reads %s once, at its start, and has no checksum annotation. An upgrade that changes only that "+
-						"restarts no pod.", o, plain.Series(configs)).Others = configs
+						"restarts no pod.", o, plain.Series(configs)).readsOnce(configs)
 			}
 		}
 	},
@@ -88,10 +88,17 @@ func (p *pass) staleAfterUpgrade(o *plan.Object) {
 	if configs := p.configsOf(o,
 		func(n plan.Need, c *plan.Object) bool { return n.ReadOnce && changed(c) }); len(configs) > 0 {
 		p.hit(finding.Warning, o, message+"The pods keep the old values until something else restarts them.",
-			plain.Series(configs), o).Others = configs
+			plain.Series(configs), o).readsOnce(configs)
 	} else if configs := p.configsOf(o, func(_ plan.Need, c *plan.Object) bool { return changed(c) }); len(configs) > 0 &&
 		!slices.ContainsFunc(o.Containers(), func(c corev1.Container) bool { return strings.Contains(c.Name, "reload") }) {
 		p.hit(finding.Note, o, message+"The files change, which helps only if the program reads them again.",
-			plain.Series(configs), o).Others = configs
+			plain.Series(configs), o).at(o.PathsTo(configs[0].ID)...).Others = configs
 	}
+}
+
+// readsOnce points at where the pods name the configuration, and repairs it with a checksum.
+func (h *Hit) readsOnce(configs []*plan.Object) {
+	h.Others = configs
+	h.at(h.Object.PathsTo(configs[0].ID)...).
+		change(Checksum, kube.PodTemplatePath(h.Object.Kind).To("metadata", "annotations"))
 }

@@ -31,17 +31,22 @@ var fieldConflict = Rule{
 			if scaler := scalers[o.ID]; scaler != nil && rescales(scaler, o) && !p.isUnsynced(o) {
 				hit := p.hit(finding.Warning, o, "%s states its replicas, which %s changes. Once it has, an upgrade undoes the "+
 					"scaling, or under Helm 4 fails with a conflict.", o, scaler)
-				hit.Others = []*plan.Object{scaler}
+				hit.Others, hit.Field = []*plan.Object{scaler}, kube.ParsePath("spec.replicas")
+				if count(o.Fields, "spec", "replicas") == 1 { // to drop a higher count would take pods away once
+					hit.change(Yield, hit.Field)
+				}
 			} else if conflicts && o.Fields["aggregationRule"] != nil && o.Fields["rules"] != nil {
 				hit := p.hit(finding.Warning, o, "%s states its rules, which Kubernetes fills in by its aggregationRule. Once "+
 					"it has, an upgrade fails with a conflict.", o)
 				hit.Operation, hit.Refusal, hit.Remedy = deployer.Upgrade, o.Name+"*conflict", "Leave the key rules out."
+				hit.at(kube.Path{"rules"}).change(Yield, hit.Field)
 			} else if conflicts {
 				p.takenFields(o)
 			}
 			if p.traits.ServerSideApply && o.Kind == "Deployment" && recreates(o) && p.keepsRollingUpdate(o.ID) {
 				hit := p.hit(finding.Error, o, "%s changes to Recreate. The API server had filled in its rollingUpdate, which "+
 					"server-side apply leaves there, so the upgrade is refused.", o)
+				hit.atValue(strategyField.To("type"))
 				hit.Operation, hit.Refusal = deployer.Upgrade, o.Name+"*may not be specified when strategy"
 				hit.Remedy = "Stay with RollingUpdate, with maxSurge: 0 and maxUnavailable: 1, which also stops an old pod " +
 					"first. " + switchToRecreate
@@ -86,7 +91,8 @@ func (p *pass) takenFields(o *plan.Object) {
 		if taken := owned.Intersection(modifiedBy(o, live)); !taken.Empty() {
 			hit := p.hit(finding.Error, o, "The upgrade changes %s of %s, which %q has set since. It fails with a conflict.",
 				plain.SeriesOf(strings.Split(taken.String(), "\n")), o, entry.Manager)
-			hit.Remedy = "Give the chart the value that the cluster has, or leave the field out of it. --force-conflicts " +
+			firstTaken, _, _ := strings.Cut(taken.String(), "\n")
+			hit.atValue(kube.ParsePath(firstTaken)).Remedy = "Give the chart the value that the cluster has, or leave the field out of it. --force-conflicts " +
 				"goes through too, at the cost of undoing that change."
 			return
 		}

@@ -14,117 +14,135 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 )
 
-// contradiction gives the first reason for which the API server refuses an object whose types are right, or "".
-// Kubernetes' own validation cannot be imported, so this repeats the parts that values are known to run into.
-func contradiction(o *plan.Object) string {
+// flaw is a reason for which the API server refuses an object, with the field that it is about.
+type flaw struct {
+	field kube.Path
+	text  string
+}
+
+func flawAt(field kube.Path, format string, args ...any) *flaw {
+	return &flaw{field, fmt.Sprintf(format, args...)}
+}
+
+// contradiction gives the first flaw of an object whose types are right, or nil. Kubernetes' own validation cannot be
+// imported, so this repeats the parts that values are known to run into.
+func contradiction(o *plan.Object) *flaw {
 	switch {
 	case o.Custom():
-		return ""
+		return nil
 	case o.Kind == "Service":
 		return inService(kube.Map(o.Fields, "spec"))
 	case o.Kind == "ConfigMap" || o.Kind == "Secret":
 		return inData(o)
 	case o.Kind == "PodDisruptionBudget":
 		if given := kube.Map(o.Fields, "spec"); given["minAvailable"] != nil && given["maxUnavailable"] != nil {
-			return "it has both minAvailable and maxUnavailable"
+			return flawAt(kube.ParsePath("spec.maxUnavailable"), "it has both minAvailable and maxUnavailable")
 		}
-		return ""
+		return nil
 	case o.PodTemplate() == nil:
-		return ""
+		return nil
 	}
 	wrong := cmp.Or(inStrategy(o), inSelector(o), inPod(o))
-	for _, container := range o.Containers() {
-		wrong = cmp.Or(wrong, inContainer(o, container))
+	for i, container := range o.Containers() {
+		wrong = cmp.Or(wrong, inMounts(o, container, o.ContainerPath(i)), inContainer(container, o.ContainerPath(i)))
 	}
 	return wrong
 }
 
-func inData(o *plan.Object) string {
+func inData(o *plan.Object) *flaw {
 	for _, key := range slices.Sorted(maps.Keys(content(o))) {
 		if len(validation.IsConfigMapKey(key)) > 0 {
-			return fmt.Sprintf("the key %q may hold only letters, digits, '-', '_' and '.'", key)
+			return flawAt(o.PathOfKey(key), "the key %q may hold only letters, digits, '-', '_' and '.'", key)
 		}
 	}
-	return ""
+	return nil
 }
 
-func inStrategy(o *plan.Object) string {
-	rolling := kube.Map(o.Fields, "spec", "strategy", "rollingUpdate")
+func inStrategy(o *plan.Object) *flaw {
+	rolling := kube.Map(o.Fields, rollingField...)
 	update := kube.Map(o.Fields, "spec", "updateStrategy")
 	switch {
 	case recreates(o) && rolling != nil:
-		return "its strategy is Recreate, and has a rollingUpdate all the same"
+		return flawAt(rollingField, "its strategy is Recreate, and has a rollingUpdate all the same")
 	case isZero(rolling["maxSurge"]) && isZero(rolling["maxUnavailable"]):
-		return "maxSurge and maxUnavailable are both 0"
+		return flawAt(rollingField.To("maxUnavailable"), "maxSurge and maxUnavailable are both 0")
 	case o.Kind == "StatefulSet" && update["type"] == "OnDelete" && update["rollingUpdate"] != nil:
-		return "its strategy is OnDelete, and has a rollingUpdate all the same"
+		return flawAt(kube.ParsePath("spec.updateStrategy.rollingUpdate"),
+			"its strategy is OnDelete, and has a rollingUpdate all the same")
 	}
-	return ""
+	return nil
 }
 
-func inSelector(o *plan.Object) string {
+func inSelector(o *plan.Object) *flaw {
 	selector := kube.Map(o.Fields, "spec", "selector")
 	if o.Group == "apps" && len(podLabels(o)) > 0 && !selectorOf(selector).Matches(podLabels(o)) {
-		return "its selector does not match the labels of its pods"
+		return flawAt(kube.ParsePath("spec.selector"), "its selector does not match the labels of its pods")
 	}
-	return ""
+	return nil
 }
 
-func inPod(o *plan.Object) string {
+func inPod(o *plan.Object) *flaw {
 	if o.Group == "batch" && o.Pod.RestartPolicy == corev1.RestartPolicyAlways {
-		return "the restartPolicy of a Job's pod must be Never or OnFailure"
+		return flawAt(o.PodPath().To("restartPolicy"), "the restartPolicy of a Job's pod must be Never or OnFailure")
 	}
-	if name := repeated(o.Containers(), func(c corev1.Container) string { return c.Name }); name != "" {
-		return "it has two containers named " + name
+	if i := repeated(o.Containers(), func(c corev1.Container) string { return c.Name }); i >= 0 {
+		return flawAt(o.ContainerPath(i), "it has two containers named %s", o.Containers()[i].Name)
 	}
-	if name := repeated(o.Pod.Volumes, func(v corev1.Volume) string { return v.Name }); name != "" {
-		return "it has two volumes named " + name
+	if i := repeated(o.Pod.Volumes, func(v corev1.Volume) string { return v.Name }); i >= 0 {
+		return flawAt(o.PodPath().To("volumes").Item(i), "it has two volumes named %s", o.Pod.Volumes[i].Name)
 	}
-	return ""
+	return nil
 }
 
-func inContainer(o *plan.Object, c corev1.Container) string {
-	volumes := sets.New[string]()
+func inMounts(o *plan.Object, c corev1.Container, container kube.Path) *flaw {
+	volumes, mounts := sets.New[string](), container.To("volumeMounts")
 	for _, volume := range o.Pod.Volumes {
 		volumes.Insert(volume.Name)
 	}
 	for _, claim := range kube.Maps(o.Fields, "spec", "volumeClaimTemplates") {
 		volumes.Insert(kube.Text(claim, "metadata", "name"))
 	}
-	for _, mount := range c.VolumeMounts {
+	for i, mount := range c.VolumeMounts {
 		// A bare pod is validated after admission, which may add the volume.
 		if !volumes.Has(mount.Name) && o.Kind != "Pod" {
-			return fmt.Sprintf("the container %s mounts the volume %s, which the pod does not have", c.Name, mount.Name)
+			return flawAt(mounts.Item(i), "the container %s mounts the volume %s, which the pod does not have", c.Name, mount.Name)
 		}
 	}
-	if path := repeated(c.VolumeMounts, func(m corev1.VolumeMount) string { return m.MountPath }); path != "" {
-		return fmt.Sprintf("the container %s has two mounts at %s", c.Name, path)
+	if i := repeated(c.VolumeMounts, func(m corev1.VolumeMount) string { return m.MountPath }); i >= 0 {
+		return flawAt(mounts.Item(i), "the container %s has two mounts at %s", c.Name, c.VolumeMounts[i].MountPath)
 	}
-	if slices.ContainsFunc(c.Ports, func(port corev1.ContainerPort) bool { return port.ContainerPort == 0 }) {
-		return fmt.Sprintf("a port of the container %s has no containerPort", c.Name)
+	return nil
+}
+
+func inContainer(c corev1.Container, at kube.Path) *flaw {
+	if i := slices.IndexFunc(c.Ports, func(port corev1.ContainerPort) bool { return port.ContainerPort == 0 }); i >= 0 {
+		return flawAt(at.To("ports").Item(i), "a port of the container %s has no containerPort", c.Name)
 	}
-	for _, variable := range c.Env {
+	for i, variable := range c.Env {
 		if variable.Name == "" {
-			return fmt.Sprintf("a variable of the container %s has no name", c.Name)
+			return flawAt(at.To("env").Item(i), "a variable of the container %s has no name", c.Name)
 		}
 		if variable.Value != "" && variable.ValueFrom != nil {
-			return fmt.Sprintf("the variable %s has both a value and a valueFrom", variable.Name)
+			return flawAt(at.To("env").Item(i), "the variable %s has both a value and a valueFrom", variable.Name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Resources.Limits)) {
 		if request := c.Resources.Requests[name]; request.Cmp(c.Resources.Limits[name]) > 0 {
-			return fmt.Sprintf("the container %s requests more %s than its limit", c.Name, name)
+			return flawAt(at.To("resources", "requests", string(name)), "the container %s requests more %s than its limit",
+				c.Name, name)
 		}
 	}
-	for _, probe := range []*corev1.Probe{c.StartupProbe, c.LivenessProbe, c.ReadinessProbe} {
+	keys := []string{"startupProbe", "livenessProbe", "readinessProbe"}
+	for i, probe := range []*corev1.Probe{c.StartupProbe, c.LivenessProbe, c.ReadinessProbe} {
 		if probe != nil && handlers(probe) != 1 {
-			return fmt.Sprintf("a probe of the container %s needs exactly one of exec, httpGet, tcpSocket and grpc", c.Name)
+			return flawAt(at.To(keys[i]), "a probe of the container %s needs exactly one of exec, httpGet, tcpSocket and grpc",
+				c.Name)
 		}
 	}
-	if name := repeated(c.Ports, func(port corev1.ContainerPort) string { return port.Name }); name != "" {
-		return fmt.Sprintf("the container %s has two ports named %s", c.Name, name)
+	if i := repeated(c.Ports, func(port corev1.ContainerPort) string { return port.Name }); i >= 0 {
+		return flawAt(at.To("ports").Item(i), "the container %s has two ports named %s", c.Name, c.Ports[i].Name)
 	}
-	return ""
+	return nil
 }
 
 func handlers(probe *corev1.Probe) (n int) {
@@ -136,38 +154,39 @@ func handlers(probe *corev1.Probe) (n int) {
 	return n
 }
 
-func inService(fields map[string]any) string {
-	ports := kube.Maps(fields, "ports")
-	for _, port := range ports {
+func inService(fields map[string]any) *flaw {
+	ports, at := kube.Maps(fields, "ports"), kube.ParsePath("spec.ports")
+	for i, port := range ports {
 		if len(ports) > 1 && kube.Text(port, "name") == "" {
-			return "it has several ports, and one has no name"
+			return flawAt(at.Item(i), "it has several ports, and one has no name")
 		}
 		if name := kube.Text(port, "targetPort"); name != "" && len(validation.IsValidPortName(name)) > 0 {
-			return fmt.Sprintf("its targetPort %q is a string, and no valid name of a port", name)
+			return flawAt(at.Item(i).To("targetPort"), "its targetPort %q is a string, and no valid name of a port", name)
 		}
 		if number, _ := port["nodePort"].(int64); number > 0 && cmp.Or(kube.Text(fields, "type"), "ClusterIP") == "ClusterIP" {
-			return "it has a nodePort, and its type is ClusterIP"
+			return flawAt(at.Item(i).To("nodePort"), "it has a nodePort, and its type is ClusterIP")
 		}
 	}
-	if name := repeated(ports, func(port map[string]any) string { return kube.Text(port, "name") }); name != "" {
-		return "it has two ports named " + name
+	if i := repeated(ports, func(port map[string]any) string { return kube.Text(port, "name") }); i >= 0 {
+		return flawAt(at.Item(i), "it has two ports named %s", ports[i]["name"])
 	}
-	if port := repeated(ports, func(port map[string]any) string {
+	number := func(port map[string]any) string {
 		return fmt.Sprint(port["port"], "/", cmp.Or(kube.Text(port, "protocol"), "TCP"))
-	}); port != "" {
-		return "it has the port " + port + " twice"
 	}
-	return ""
+	if i := repeated(ports, number); i >= 0 {
+		return flawAt(at.Item(i), "it has the port %s twice", number(ports[i]))
+	}
+	return nil
 }
 
-// repeated gives the first key that two of the items have, or "".
-func repeated[T any](items []T, key func(T) string) string {
+// repeated gives the place of the first item whose key an earlier one has, or -1.
+func repeated[T any](items []T, key func(T) string) int {
 	seen := sets.New[string]()
-	for _, item := range items {
+	for i, item := range items {
 		if k := key(item); k != "" && seen.Has(k) {
-			return k
+			return i
 		}
 		seen.Insert(key(item))
 	}
-	return ""
+	return -1
 }

@@ -1,7 +1,6 @@
 package rule
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -52,6 +51,7 @@ var crdWithResource = Rule{
 			}
 			hit := p.hit(finding.Error, o, "%s is defined by %s, a template of the same release. On a cluster without that "+
 				"CRD the install fails with \"no matches for kind\".", o, crd)
+			hit.Field = kube.Path{"kind"}
 			hit.Others, hit.Refusal = []*plan.Object{crd}, `no matches for kind "`+o.Kind+`"`
 		}
 	},
@@ -85,7 +85,10 @@ var crdNotUpgraded = Rule{
 		}
 		hit := p.hit(finding.Warning, changed[0], "%s %s, but Helm applies crds/ only on install. The cluster keeps what it has, "+
 			"and refuses or drops what is new.%s", changed[0], p.changeOf(changed[0]), likewise(changed))
-		if hit.Others = p.Previous.Find(changed[0].ID); p.traits.UpgradeCRDsBy != "" {
+		if hit.Others = p.Previous.Find(changed[0].ID); len(hit.Others) > 0 {
+			hit.at(differenceAt(hit.Others[0], changed[0], kube.Path{"spec"}))
+		}
+		if p.traits.UpgradeCRDsBy != "" {
 			hit.Remedy = "Set " + p.traits.UpgradeCRDsBy + ", at the cost of CRDs that no rollback takes back."
 		}
 	},
@@ -97,7 +100,7 @@ func (p *pass) changeOf(crd *plan.Object) string {
 	if old == nil {
 		return "is new"
 	}
-	path := firstDifference(old.Fields["spec"], crd.Fields["spec"], "spec")
+	path := differenceAt(old, crd, kube.Path{"spec"}).String()
 	if path == "" {
 		return ""
 	}
@@ -108,9 +111,15 @@ func (p *pass) changeOf(crd *plan.Object) string {
 	return "has changed at " + path
 }
 
-// firstDifference gives the path at which two values first differ, or "". It passes over descriptions, which change
-// nothing that the API server does.
-func firstDifference(a, b any, path string) string {
+// differenceAt gives the path below a field at which two objects first differ, or nil.
+func differenceAt(old, o *plan.Object, field kube.Path) kube.Path {
+	before, _ := field.In(old.Fields)
+	after, _ := field.In(o.Fields)
+	return firstDifference(before, after, field)
+}
+
+// firstDifference passes over descriptions, which change nothing that the API server does.
+func firstDifference(a, b any, path kube.Path) kube.Path {
 	aFields, aIsMap := a.(map[string]any)
 	bFields, bIsMap := b.(map[string]any)
 	aItems, _ := a.([]any)
@@ -122,18 +131,18 @@ func firstDifference(a, b any, path string) string {
 			if key == "description" && kube.Map(aFields, key) == nil && kube.Map(bFields, key) == nil {
 				continue
 			}
-			if found := firstDifference(aFields[key], bFields[key], path+"."+key); found != "" {
+			if found := firstDifference(aFields[key], bFields[key], path.To(key)); found != nil {
 				return found
 			}
 		}
 	case len(aItems) > 0 && len(aItems) == len(bItems):
 		for i := range aItems {
-			if found := firstDifference(aItems[i], bItems[i], fmt.Sprintf("%s[%d]", path, i)); found != "" {
+			if found := firstDifference(aItems[i], bItems[i], path.Item(i)); found != nil {
 				return found
 			}
 		}
 	default:
 		return path
 	}
-	return ""
+	return nil
 }

@@ -73,16 +73,17 @@ var deletedOnUpgrade = Rule{
 func (p *pass) becomesHook(old, hook *plan.Object) {
 	const dropsOut = "%s becomes a hook under the same name, and so drops out of the release. The upgrade deletes it%s, " +
 		"and Helm reports success."
+	at := kube.Annotation("helm.sh/hook")
 	switch loss := losses[old.Kind]; {
 	case loss != "":
-		p.hit(finding.Error, hook, dropsOut, old, loss).Remedy = p.keepLiveObject()
+		p.hit(finding.Error, hook, dropsOut, old, loss).at(at).Remedy = p.keepLiveObject()
 	case hook.Runs("post-upgrade"):
 		p.hit(finding.Warning, hook, "%s becomes a hook. The upgrade deletes it, and it is missing until the post-upgrade "+
-			"hooks run.", old)
+			"hooks run.", old).at(at)
 	case p.usedOutsideHooks()[old.ID] || hook.Lingers() && old.Custom():
-		p.hit(finding.Error, hook, dropsOut, old, "")
+		p.hit(finding.Error, hook, dropsOut, old, "").at(at)
 	case hook.Lingers():
-		p.hit(finding.Warning, hook, dropsOut, old, "")
+		p.hit(finding.Warning, hook, dropsOut, old, "").at(at)
 	}
 }
 
@@ -111,7 +112,7 @@ func (p *pass) dropsStatefulSet(old, successor *plan.Object) {
 	case successor != nil:
 		hit := p.hit(finding.Error, successor, "%s takes the place of %s. Claims are named after their StatefulSet, so "+
 			"it comes up with empty volumes, and %s reports success.", successor, old, p.traits.Program)
-		hit.Others, hit.Remedy = []*plan.Object{old}, remedy
+		hit.Others, hit.Remedy, hit.Field = []*plan.Object{old}, remedy, nameField
 	case deletesClaims:
 		p.hit(finding.Error, old, "%s is no longer in the chart. The upgrade deletes it and, by its retention policy, its "+
 			"claims, and %s reports success.", old, p.traits.Program).Remedy = p.keepLiveObject()

@@ -3,6 +3,7 @@ package rule
 import (
 	"encoding/json"
 	"errors"
+	"go/token"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,13 +33,15 @@ var invalidField = Rule{
 			if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 				p.refuseType(o, mismatch)
 			} else if err != nil {
-				p.refuse(o, "", "%s is refused: %v.", o, err).Refusal = o.Kind // not every such error has its name
-			} else if wrong := contradiction(o); wrong != "" {
-				p.refuse(o, "is invalid", "%s is refused: %s.", o, wrong)
+				field, _, _ := strings.Cut(err.Error(), " ") // a schema's errors begin with it
+				hit := p.refuse(o, "", "%s is refused: %v.", o, err).atValue(kube.ParsePath(field))
+				hit.Refusal = o.Kind // not every such error has its name
+			} else if wrong := contradiction(o); wrong != nil {
+				p.refuse(o, "is invalid", "%s is refused: %s.", o, wrong.text).at(wrong.field)
 			} else if len(unknown) > 0 && p.traits.ServerSideApply {
 				hit := p.refuse(o, "not declared in schema", "%s has %s, which its kind does not. Server-side apply refuses "+
 					"what Helm 3 drops.", o, plain.SeriesOf(unknown))
-				hit.Remedy = "Look for a misspelling or a wrong indent. To put the field where it belongs turns it on for " +
+				hit.at(kube.ParsePath(unknown[0])).Remedy = "Look for a misspelling or a wrong indent. To put the field where it belongs turns it on for " +
 					"the first time, and to remove it changes nothing."
 			}
 		}
@@ -50,10 +53,42 @@ func (p *pass) refuseType(o *plan.Object, mismatch *json.UnmarshalTypeError) {
 	hit := p.refuse(o, "", "%s is refused: %s takes %s, and is given %s.",
 		o, mismatch.Field, describeGoType(mismatch.Type), jsonSorts[found])
 	hit.Refusal = strings.ReplaceAll(mismatch.Field, ".", "*") // the majors write the path in different ways
-	if mismatch.Type.Kind() == reflect.String {
+	wrong := mistyped(o, mismatch.Field, found)
+	if hit.at(wrong...); mismatch.Type.Kind() == reflect.String {
+		if found == "number" || found == "bool" {
+			hit.change(Quote, wrong...)
+		}
 		hit.Remedy = "Print the value through quote. Without that, YAML reads 14 as a number and yes as true, even " +
 			"where the values file has a string."
 	}
+}
+
+// mistyped lists the fields that hold that sort of value at a path of the decoder. Such a path names no item of a list
+// and no key of a map, and it does name Go's embedded types.
+func mistyped(o *plan.Object, decoded, sort string) []kube.Path {
+	path := kube.Path(slices.DeleteFunc(kube.ParsePath(decoded), token.IsExported))
+	holdsSort := func(value any) bool {
+		switch value.(type) {
+		case string:
+			return sort == "string"
+		case int64, float64:
+			return sort == "number"
+		case bool:
+			return sort == "bool"
+		case []any:
+			return sort == "array"
+		}
+		return value != nil && sort == "object"
+	}
+	exact := kube.Path{}.Search(o.Fields, func(at kube.Path, value any) bool {
+		return slices.Equal(at.Keys(), path) && holdsSort(value)
+	})
+	if len(exact) > 0 {
+		return exact
+	}
+	return kube.Path{}.Search(o.Fields, func(at kube.Path, value any) bool {
+		return slices.Equal(at.Parent().Keys(), path) && holdsSort(value)
+	})
 }
 
 var jsonSorts = map[string]string{

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
@@ -65,7 +66,7 @@ func (p *pass) checkHook(release *plan.Release, hook *plan.Object, event string)
 		p.called(event), hook, plain.Series(missing), p.traits.Program, when, consequence)
 	hit.Others, hit.Need, hit.Event = missing, first, event
 	if !slices.ContainsFunc(missing, func(o *plan.Object) bool { return !o.Runs(event) }) {
-		hit.Remedy = lighterThan(hook, missing)
+		hit.putFirst(missing)
 	}
 	return true
 }
@@ -77,6 +78,7 @@ func (p *pass) checkHookSetting(release *plan.Release, hook *plan.Object, event 
 		hit := p.hit(finding.Error, hook, "The %s hook %s is in %s, which Helm has not created yet at that point. The "+
 			"first install fails.", event, hook, namespace)
 		hit.Others, hit.Event, hit.Refusal = []*plan.Object{namespace}, event, hook.Namespace+"*not found"
+		hit.at(kube.ParsePath("metadata.namespace"))
 		return true
 	}
 	for _, need := range hook.Needs {
@@ -161,7 +163,7 @@ func (p *pass) checkHookOrder(release *plan.Release, hook *plan.Object, event st
 				hit := p.hit(finding.Warning, hook, "The %s hook %s needs %s, which has the same weight and comes first only "+
 					"by its name. In a release named %s it comes too late, and the operation fails.", event, hook, supplier, name)
 				hit.Others, hit.Need, hit.Event, hit.Release = suppliers, need, event, name
-				hit.Remedy = lighterThan(hook, suppliers)
+				hit.putFirst(suppliers)
 				return true
 			}
 		}
@@ -169,6 +171,10 @@ func (p *pass) checkHookOrder(release *plan.Release, hook *plan.Object, event st
 	return false
 }
 
-func lighterThan(hook *plan.Object, needed []*plan.Object) string {
-	return fmt.Sprintf("Give %s a lower helm.sh/hook-weight than %s.", plain.Series(needed), hook)
+// putFirst advises to run hooks of the same event before the hit's own, and repairs it so.
+func (h *Hit) putFirst(needed []*plan.Object) {
+	h.Remedy = fmt.Sprintf("Give %s a lower helm.sh/hook-weight than %s.", plain.Series(needed), h.Object)
+	for _, o := range needed {
+		h.annotate(o, "helm.sh/hook-weight", quoted(h.Object.Hook.Weight-1))
+	}
 }

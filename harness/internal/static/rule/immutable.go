@@ -62,7 +62,10 @@ var frozenFields = map[string][]frozen{
 	kube.CRD:        {{path: "spec.scope"}, {path: "spec.names.kind"}},
 }
 
-const podFrozen = "pod updates may not change"
+const (
+	podFrozen = "pod updates may not change"
+	shrunk    = "the size, to less,"
+)
 
 // thaws say how an object of each kind gets past such a field with nothing lost. Any other can be deleted first.
 var thaws = map[string]string{
@@ -127,8 +130,12 @@ var immutableField = Rule{
 			hit := p.hit(severity, o, "The upgrade changes %s of %s, which cannot be changed. The API server refuses it and "+
 				"the upgrade fails%s.", plain.SeriesOf(fields), o, unless)
 			hit.Refusal, hit.Remedy = refusal, cmp.Or(thaws[o.Kind], hit.Remedy)
+			field := kube.ParsePath(strings.Replace(fields[0], shrunk, "spec.resources.requests.storage", 1))
+			hit.atValue(differenceAt(old, o, field), field)
 			if o.Kind == "Job" && p.traits.Waves {
 				hit.Remedy = "Make the Job argocd.argoproj.io/hook: Sync, at the cost of running it on every sync."
+			} else if o.Kind == "Job" {
+				hit.change(Number, nameField)
 			}
 			if o.Kind == "Secret" && old.Fields["immutable"] == true {
 				hit.Remedy = nameByContent
@@ -192,7 +199,7 @@ func frozenChanges(old, o *plan.Object) (fields []string, refusal string) {
 	}
 	if size := []string{"spec", "resources", "requests", "storage"}; o.Kind == "PersistentVolumeClaim" &&
 		quantity(kube.Field(o.Fields, size...)) < quantity(kube.Field(old.Fields, size...)) {
-		fields, refusal = append(fields, "the size, to less,"), "less than"
+		fields, refusal = append(fields, shrunk), "less than"
 	}
 	if o.Kind == "Pod" && !equality.Semantic.DeepEqual(withoutImages(old), withoutImages(o)) {
 		fields, refusal = append(fields, "spec.containers"), podFrozen

@@ -37,7 +37,7 @@ var duplicateKey = Rule{
 		}
 
 		for _, o := range where(p.Upgrade.All(), func(o *plan.Object) bool { return !o.Custom() && o.Kind != kube.CRD }) {
-			if contradiction(o) != "" {
+			if contradiction(o) != nil {
 				continue // every deployer is refused that, and invalid-field says so
 			}
 			if p.traits.ServerSideApply {
@@ -70,15 +70,27 @@ func identity(item map[string]any) string {
 var duplicateEntries = regexp.MustCompile(`(\S+): duplicate entries for key (\[.*\])`)
 
 func (p *pass) repeatedItems(o *plan.Object) {
-	if !anyList(o.Fields, func(items []map[string]any) bool { return repeated(items, identity) != "" }) {
+	if !anyList(o.Fields, func(items []map[string]any) bool { return repeated(items, identity) >= 0 }) {
 		return
 	}
 	_, err := mergeSchema().ObjectToTyped(o.Manifest())
 	if found := duplicateEntries.FindStringSubmatch(fmt.Sprint(err)); found != nil {
 		p.refuse(o, "duplicate entries", "%s has two items with the key %s in %s. Server-side apply refuses such a list.",
-			o, found[2], found[1]).Remedy = p.rule.Remedy + " Under Helm 3, the upgrade that drops one of the two " +
+			o, found[2], found[1]).at(secondItems(o, kube.ParsePath(found[1]).Last())...).Remedy = p.rule.Remedy + " Under Helm 3, the upgrade that drops one of the two " +
 			"items removes both, so run it twice."
 	}
+}
+
+// secondItems lists the items that repeat an earlier one, in the object's lists of that name.
+func secondItems(o *plan.Object, list string) []kube.Path {
+	seen := map[string]bool{}
+	return kube.Path{}.Search(o.Fields, func(at kube.Path, value any) bool {
+		item, _ := value.(map[string]any)
+		key := at.Parent().String() + " " + identity(item)
+		repeats := seen[key] && identity(item) != "" && at.Parent().Last() == list
+		seen[key] = true
+		return repeats
+	})
 }
 
 // namelessItems works out the patch as Helm 3 does, from the old manifest, the new one and what the API server kept.
@@ -103,6 +115,10 @@ func (p *pass) namelessItems(o *plan.Object) {
 	if err != nil {
 		hit := p.hit(finding.Warning, o, "A list of %s has an item with an empty name. It installs, and every upgrade then "+
 			"fails with \"does not contain declared merge key\".", o)
+		hit.at(kube.Path{}.Search(o.Fields, func(at kube.Path, value any) bool {
+			item, isMap := value.(map[string]any)
+			return isMap && nameless(item) && len(at.Keys()) > 0 && at.Keys().Last() != at.Last()
+		})...)
 		hit.Operation, hit.Refusal = deployer.Upgrade, "declared merge key"
 		hit.Remedy = "Print the whole list only when the name is set. A release that is installed takes that upgrade, " +
 			"and not one that gives the item a name."

@@ -30,13 +30,22 @@ var leftoverHook = Rule{
 				(hook.Awaited() || !p.traits.Applies):
 				hit := p.hit(severity, hook, "The hook %s is not deleted when it succeeds, nor before it runs again. The next "+
 					"upgrade fails with \"already exists\", or under Helm 4 does not run it again.", hook)
-				hit.Refusal = "already exists"
+				hit.deletesFirst().Refusal = "already exists"
 			case hook.Awaited() && !hook.Lingers() && !slices.Contains(policies, "hook-failed"):
 				p.hit(severity, hook, "The hook %s is deleted only when it succeeds. Once it has failed it stays, and every "+
-					"later try fails until someone deletes it.", hook)
+					"later try fails until someone deletes it.", hook).deletesFirst()
 			}
 		}
 	},
+}
+
+// deletesFirst points at a hook's delete policy, and repairs it.
+func (h *Hit) deletesFirst() *Hit {
+	key, policy := "helm.sh/hook-delete-policy", "before-hook-creation"
+	if argo := "argocd.argoproj.io/hook-delete-policy"; h.Object.Annotation(argo) != "" {
+		key, policy = argo, "BeforeHookCreation"
+	}
+	return h.atValue(kube.Annotation(key)).annotate(h.Object, key, policy+","+h.Object.Annotation(key))
 }
 
 // longestShortLife is the seconds that it takes a person to see a failure, mend it and try again.

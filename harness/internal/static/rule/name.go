@@ -25,18 +25,25 @@ var invalidName = Rule{
 		problems := map[*plan.Object]*field.Error{}
 		for _, o := range p.Install.All() {
 			if wrong := p.nameProblems(o); named(o) && len(wrong) > 0 {
-				p.refuse(o, "is invalid", "The name of %s, of %d characters, is refused: %s.", o, len(o.Name), wrong[0])
+				p.refuse(o, "is invalid", "The name of %s, of %d characters, is refused: %s.", o, len(o.Name), wrong[0]).
+					atValue(nameField)
 			} else if wrong := labelProblems(o); len(wrong) > 0 {
 				mislabelled, problems[o] = append(mislabelled, o), wrong[0]
 			} else if tooLongForItsPods(o) {
 				p.hit(finding.Error, o, "The name of %s has %d characters. Past %d, the label that it gives its pods is too "+
-					"long, and none is created.", o, len(o.Name), longestWithSuffix)
+					"long, and none is created.", o, len(o.Name), longestWithSuffix).atValue(nameField)
 			}
 		}
 		// One helper template labels every object alike.
 		for _, alike := range groupBy(mislabelled, func(o *plan.Object) string { return problems[o].ErrorBody() }) {
-			p.refuse(alike[0], "is invalid", "%s is refused: %s.%s", alike[0], problems[alike[0]], likewise(alike)).
-				Others = alike[1:]
+			o, bad := alike[0], problems[alike[0]].BadValue
+			fields := kube.Path{}.Search(o.Fields, func(at kube.Path, value any) bool {
+				text, isText := value.(string)
+				return isText && (bad == text || bad == at.Last()) && !slices.Equal(at, nameField)
+			})
+			slices.SortStableFunc(fields, func(a, b kube.Path) int { return len(a) - len(b) })
+			p.refuse(o, "is invalid", "%s is refused: %s.%s", o, problems[o], likewise(alike)).
+				atValue(fields...).Others = alike[1:]
 		}
 	},
 }

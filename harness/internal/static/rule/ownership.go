@@ -91,7 +91,7 @@ func (p *pass) refuseImport(objects []*plan.Object, why string) *Hit {
 	hit := p.hit(finding.Error, objects[0], "%s %s. Helm stops with \"exists and cannot be imported\".%s",
 		objects[0], why, likewise(objects))
 	hit.Others, hit.Refusal = objects[1:], objects[0].Name+"*cannot be imported"
-	return hit
+	return hit.at(nameField)
 }
 
 var fixedName = Rule{
@@ -113,7 +113,7 @@ var fixedName = Rule{
 		})
 		if len(fixed) > 0 {
 			p.hit(finding.Note, fixed[0], "%s has no namespace, and its name does not depend on the release. A second "+
-				"release of the chart is refused.%s", fixed[0], likewise(fixed)).Others = fixed[1:]
+				"release of the chart is refused.%s", fixed[0], likewise(fixed)).at(nameField).Others = fixed[1:]
 		}
 	},
 }

@@ -31,9 +31,13 @@ var quotaNeedsResources = Rule{
 			applyDefaults(pod, p.Cluster.Ranges)
 			for _, quota := range p.Cluster.Quotas {
 				if missing := unstated(pod, quota); len(missing) > 0 && !isScoped(quota) && !p.runsBefore(o, quota.Name) {
+					containers := slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers)
+					lacking := o.ContainerPath(slices.IndexFunc(containers, func(c corev1.Container) bool {
+						return len(unstated(&corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{c}}}, quota)) > 0
+					}))
 					p.refuse(o, "", "ResourceQuota/%s counts %s, which a container of %s does not state. Its pods "+
 						"are refused, and whatever waits for them only times out.", quota.Name, plain.SeriesOf(missing), o).
-						Refusal = "must specify"
+						at(lacking.To("resources"), lacking).Refusal = "must specify"
 					break
 				}
 			}

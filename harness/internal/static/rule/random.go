@@ -44,15 +44,21 @@ func (p *pass) checkRandom(secret *plan.Object) {
 	if p.rollsWith(secret) && (secret.Hook == nil || isCertificate(secret)) {
 		severity, harm = finding.Note, "Its pods restart with it, which is enough unless something else kept the old value."
 	}
+	var fields []kube.Path
+	for _, key := range keys {
+		fields = append(fields, secret.PathOfKey(key))
+	}
 	if p.traits.AsTemplate {
 		p.hit(severity, secret, "%s renders with no cluster, so no lookup can keep the value of %s in %s, and every new "+
-			"rendering draws another. %s", p.traits.Program, plain.SeriesOf(keys), secret, harm)
+			"rendering draws another. %s", p.traits.Program, plain.SeriesOf(keys), secret, harm).at(fields...)
 		return
 	}
 	hit := p.hit(severity, secret, "Every upgrade gives %s a new value for %s, and no lookup keeps the old one. %s",
-		secret, plain.SeriesOf(keys), harm)
+		secret, plain.SeriesOf(keys), harm).at(fields...)
 	if trusting := p.trusting(secret); len(trusting) > 0 {
 		hit.Remedy = keepBundle(trusting)
+	} else if secret.Namespace == p.Upgrade.Namespace {
+		hit.change(KeepStored, fields...)
 	}
 }
 
@@ -65,6 +71,7 @@ func (p *pass) checkBundles() {
 	}
 	hit := p.hit(finding.Warning, bundles[0], "Every upgrade gives %s a new caBundle, while %s keeps its certificate. "+
 		"The API server then no longer trusts it.%s", bundles[0], certificates[0], likewise(bundles))
+	hit.at(kube.Path{}.Search(hit.Object.Fields, func(at kube.Path, _ any) bool { return at.Last() == "caBundle" })...)
 	hit.Remedy = keepBundle(bundles)
 }
 

@@ -70,6 +70,8 @@ var blockedRollout = Rule{
 				hit := p.hit(p.ifRolledNow(o), o, "A rollout of %s starts the new pod beside the old one on each node, and %s "+
 					"keeps it from there. The rollout never ends.", o, held.what)
 				hit.Remedy, hit.Refusal = stopFirst+".", held.refusal
+				rolling := kube.ParsePath("spec.updateStrategy.rollingUpdate")
+				hit.atValue(rolling.To("maxSurge")).set(o, rolling, Entry{"maxSurge", "0"}, Entry{"maxUnavailable", "1"})
 			}
 		}
 	},
@@ -82,10 +84,10 @@ func (p *pass) judgeRollout(o *plan.Object, r rollout) {
 	switch {
 	case claim != nil && slices.Contains(accessModes(claim), "ReadWriteOncePod"):
 		hit := p.hit(p.ifRolledNow(o), o, message+" admits only one pod. The rollout never ends.", o, claim)
-		hit.Others, hit.Refusal = []*plan.Object{claim}, "ReadWriteOncePod"
+		hit.stopsFirst().Others, hit.Refusal = []*plan.Object{claim}, "ReadWriteOncePod"
 	case held.what != "" && held.ofNode && nodes > 0 && r.replicas >= nodes:
 		p.hit(p.ifRolledNow(o), o, message+" allows one on a node. With %s on %s, the rollout never ends.",
-			o, held.what, plain.Count(r.replicas, "replica"), plain.Count(nodes, "node")).Refusal = held.refusal
+			o, held.what, plain.Count(r.replicas, "replica"), plain.Count(nodes, "node")).stopsFirst().Refusal = held.refusal
 	case claim != nil:
 		severity := finding.Warning
 		if nodes == 1 {
@@ -93,7 +95,7 @@ func (p *pass) judgeRollout(o *plan.Object, r rollout) {
 		}
 		hit := p.hit(severity, o, message+" is ReadWriteOnce. On another node the new pod cannot attach it, and on the "+
 			"same one the two share its files and any lock on them.", o, claim)
-		hit.Others, hit.Guessed = []*plan.Object{claim}, true
+		hit.stopsFirst().Others, hit.Guessed = []*plan.Object{claim}, true
 	case held.what != "" && !held.ofNode:
 		p.hit(finding.Note, o, message+" keeps the pods apart. It never ends unless there is room for %d of them.",
 			o, held.what, r.replicas+1)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/static/deployer"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
@@ -45,6 +46,13 @@ type Hit struct {
 	Object   *plan.Object
 	Message  string
 	Remedy   string
+
+	// Field is the one at fault, or nil for the object as a whole. ByValue says that what it holds is wrong, and not that
+	// it is there.
+	Field   kube.Path
+	ByValue bool
+	// Repair is the one safe way to mend it, or nil where that is a choice.
+	Repair []Change
 
 	// What a proof needs to know.
 	Others    []*plan.Object     // what the object needs or collides with
@@ -122,6 +130,11 @@ func Run(in Input) Result {
 			lackCluster = append(lackCluster, p.rule.Name)
 		default:
 			p.rule.find(p)
+		}
+	}
+	for i := range p.Hits {
+		if hit := &p.Hits[i]; hit.Field == nil && hit.Need.Name != "" {
+			hit.at(hit.Object.PathsTo(hit.Need.ID)...)
 		}
 	}
 	if len(lackPrevious) > 0 && !in.New {

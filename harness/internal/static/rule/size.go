@@ -48,16 +48,20 @@ func (p *pass) checkSize(o *plan.Object) {
 	}
 	switch data := dataSize(o); {
 	case data > corev1.MaxSecretSize:
-		p.refuse(o, "Too long", "The data of %s is %s.", o, overLimit(data, corev1.MaxSecretSize))
+		p.refuse(o, "Too long", "The data of %s is %s.", o, overLimit(data, corev1.MaxSecretSize)).
+			at(kube.Path{"data"}, kube.Path{"binaryData"}, kube.Path{"stringData"})
 	case annotations > apivalidation.TotalAnnotationSizeLimitB:
 		p.refuse(o, "Too long", "The annotations of %s are %s.", o,
-			overLimit(annotations, apivalidation.TotalAnnotationSizeLimitB)).Remedy = "Move the long one into a ConfigMap."
+			overLimit(annotations, apivalidation.TotalAnnotationSizeLimitB)).
+			at(kube.ParsePath("metadata.annotations")).Remedy = "Move the long one into a ConfigMap."
 	case o.Size > maxRequestBytes:
 		p.refuse(o, "", "%s is %s.", o, overLimit(o.Size, maxRequestBytes)).Refusal = "too large"
 	case o.Size+annotations > apivalidation.TotalAnnotationSizeLimitB && p.traits.LastApplied &&
 		!o.HasSyncOption("ServerSideApply=true") && !o.HasSyncOption("Replace=true"):
+		const options = "argocd.argoproj.io/sync-options"
 		p.refuse(o, "Too long", "%s keeps a copy of %s in its annotations, which makes those %s.", p.traits.Program, o,
 			overLimit(o.Size+annotations, apivalidation.TotalAnnotationSizeLimitB)).
+			annotate(o, options, strings.TrimPrefix(o.Annotation(options)+",ServerSideApply=true", ",")).
 			Remedy = "Set the sync option ServerSideApply=true, on the Application or on the object."
 	case o.Size > maxStoredBytes && (o.Custom() || o.Kind == kube.CRD): // the others are stored in a shorter form
 		p.hit(finding.Warning, o, "%s is %s, unless etcd's has been raised.", o, overLimit(o.Size, maxStoredBytes)).

@@ -31,7 +31,7 @@ var rolloutCannotSurge = Rule{
 				}
 			}
 			p.hit(severity, w.Object, "%s of %s must start a new pod before it stops an old one. %s, so the rollout never "+
-				"ends.", which, w, obstacle.what).Refusal = obstacle.refusal
+				"ends.", which, w, obstacle.what).stopsFirst().Refusal = obstacle.refusal
 		}
 	},
 }

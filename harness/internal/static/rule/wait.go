@@ -49,8 +49,11 @@ func (p *pass) unawaitedReplicas() {
 		}) {
 			severity = finding.Warning
 		}
-		p.hit(severity, o, "%s has %s and allows %d to be unavailable. Helm 3's --wait asks only for the difference, "+
+		hit := p.hit(severity, o, "%s has %s and allows %d to be unavailable. Helm 3's --wait asks only for the difference, "+
 			"and so passes with no pod ready.", o, plain.Count(r.replicas, "replica"), r.unavailable)
+		if hit.atValue(rollingField.To("maxUnavailable")); r.surge > 0 { // its pods run side by side already
+			hit.set(o, rollingField, Entry{"maxUnavailable", "0"})
+		}
 	}
 }
 
@@ -72,9 +75,12 @@ func (p *pass) expiringJobs() {
 		if ttl <= pollInterval {
 			severity = finding.Warning
 		}
-		p.hit(severity, job, "%s is deleted %d s after it ends. If Helm is still waiting by then, it no longer finds "+
-			"the Job, and fails.", job, ttl).Remedy = "Make ttlSecondsAfterFinished longer than Helm's " +
-			"timeout, at the cost of a finished Job that stays that long."
+		hit := p.hit(severity, job, "%s is deleted %d s after it ends. If Helm is still waiting by then, it no longer finds "+
+			"the Job, and fails.", job, ttl)
+		hit.Remedy = "Make ttlSecondsAfterFinished longer than Helm's timeout, at the cost of a finished Job that stays " +
+			"that long."
+		field := kube.ParsePath("spec.ttlSecondsAfterFinished")
+		hit.atValue(field).set(job, field.Parent(), Entry{field.Last(), fmt.Sprint(2 * defaultTimeout)})
 	}
 }
 

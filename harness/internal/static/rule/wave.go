@@ -4,10 +4,13 @@ import (
 	"slices"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/static/deployer"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
+
+const waveAnnotation = "argocd.argoproj.io/sync-wave"
 
 var waveDeadlock = Rule{
 	Name:     finding.WaveDeadlock,
@@ -34,6 +37,9 @@ var waveDeadlock = Rule{
 				hit := p.hit(finding.Error, o, "%s is in wave %d and needs %s, of wave %d. %s sends that wave only when this "+
 					"one is healthy, so the first sync never ends.", o, o.Wave, plain.Series(late), late[0].Wave, p.traits.Program)
 				hit.Others, hit.Need = late, first
+				for _, needed := range late {
+					hit.annotate(needed, waveAnnotation, quoted(o.Wave))
+				}
 			}
 		}
 		p.earlyClaims(synced)
@@ -61,5 +67,8 @@ func (p *pass) earlyClaims(synced []*plan.Object) {
 		hit := p.hit(finding.Warning, claim, "%s is sent before %s, the first to mount it. With a storage class that waits "+
 			"for the first consumer, as most do, it stays Pending and the first sync never ends.", claim, users[0])
 		hit.Others, hit.Remedy = users[:1], "Put the claim into the wave of the pod that mounts it."
+		if hit.atValue(kube.Annotation(waveAnnotation)); isSynced(users[0]) {
+			hit.annotate(claim, waveAnnotation, quoted(users[0].Wave))
+		}
 	}
 }

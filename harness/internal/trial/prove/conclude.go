@@ -64,12 +64,18 @@ func (p *Prover) conclude(run *results.Run, dir string) ([]finding.Observation, 
 		if err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(p.trials, func(t trial) bool { return t.variant == result.Variant }); i >= 0 {
+		// The results are in the order of their variants, so a finding has its proof before its repair is judged.
+		variant, isRepaired := strings.CutSuffix(result.Variant, repairedSuffix)
+		switch i := slices.IndexFunc(p.trials, func(t trial) bool { return t.variant == variant }); {
+		case i < 0:
+			observations = p.observe(result, entries)
+		case isRepaired:
+			f := p.trials[i].finding
+			f.RepairProof, f.RepairEvidence = p.trials[i].judgeRepair(result, entries)
+		default:
 			f := p.trials[i].finding
 			f.Proof, f.Evidence = p.judge(p.trials[i].recipe, result, entries)
 			f.Timeline = filepath.Join(dir, result.Timeline)
-		} else {
-			observations = p.observe(result, entries)
 		}
 	}
 	return observations, nil

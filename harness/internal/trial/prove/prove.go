@@ -2,24 +2,18 @@
 package prove
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
-	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/model/results"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/static/check"
-	"github.com/helm-shoal/shoal/harness/internal/static/render"
-	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
-	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 	"github.com/helm-shoal/shoal/harness/internal/trial/run"
+	"github.com/helm-shoal/shoal/harness/internal/trial/subject"
 )
 
 // maxFreeCPU is the millicores that a node has free beside the control plane and the add-ons.
@@ -28,25 +22,18 @@ const maxFreeCPU = 600
 // maxNodes is the most that a scenario can ask for.
 const maxNodes = 4
 
-// standIn is rendered in place of the namespace that a case will get, and is as long. Where it turns up in a name, the
-// scenario says ${namespace}.
-const standIn = "shoal-prove-q0x0z"
+const scenarioName = "prove"
+
+var standIn = subject.StandIn(scenarioName)
 
 // Options say how to try a chart.
-type Options struct {
-	StubImages bool
-	Images     []string // of the local engine
-	Supplied   [][]byte // manifests to apply first
-	FreeCPU    int64    // millicores, or 0 if the user gave none
-}
+type Options = subject.Options
 
 // Prover tries the findings of one chart.
 type Prover struct {
-	Options
-	request         check.Request
-	analysis        *check.Analysis // of the chart in the namespace standIn
-	chart, previous chartfile.Chart
-	trials          []trial
+	*subject.Subject
+	analysis *check.Analysis // of the chart in the namespace standIn
+	trials   []trial
 }
 
 // trial is one finding with the variant that tries it.
@@ -54,35 +41,18 @@ type trial struct {
 	recipe
 	finding *finding.Finding
 	variant string
-}
-
-// Of is New for the one release of a report.
-func Of(ctx context.Context, checked []check.Checked, report *finding.Report, o Options) (*Prover, error) {
-	switch releases := report.Releases; {
-	case len(releases) > 1:
-		return nil, exit.Inputf("a proof takes one release, and these are %d: %s; pick one with --cluster or -f",
-			len(releases), plain.Series(releases))
-	case len(checked) == 0:
-		return nil, exit.Inputf("there is nothing to try: %s", releases[0].Why)
-	}
-	return New(ctx, checked[0], report.Findings, o)
+	// repaired is the chart with the finding's repair, or nil if that is not tried.
+	repaired chartfile.Chart
 }
 
 // New decides how to try each finding of a checked chart. Those that no run can decide become inconclusive at once.
 func New(ctx context.Context, checked check.Checked, findings []finding.Finding, o Options) (*Prover, error) {
-	p := &Prover{Options: o, request: checked.Request}
-	var err error
-	if p.chart, err = files(p.request.Chart); err == nil && p.request.Previous != nil {
-		p.previous, err = files(p.request.Previous)
-	}
+	tried, err := subject.New(scenarioName, checked.Request, o)
 	if err != nil {
-		return nil, exit.Input(err)
-	}
-	if err := p.supplyExisting(); err != nil {
 		return nil, err
 	}
-	p.request.Namespace = standIn
-	if p.analysis, err = check.Run(ctx, p.request); err != nil {
+	p := &Prover{Subject: tried}
+	if p.analysis, err = check.Run(ctx, p.Request); err != nil {
 		return nil, err
 	}
 
@@ -95,42 +65,10 @@ func New(ctx context.Context, checked check.Checked, findings []finding.Finding,
 		if r.cannot != "" {
 			f.Proof, f.Evidence = finding.Inconclusive, r.cannot
 		} else {
-			p.trials = append(p.trials, trial{r, f, fmt.Sprintf("%s-%d", f.Rule, i+1)})
+			p.trials = append(p.trials, trial{recipe: r, finding: f, variant: fmt.Sprintf("%s-%d", f.Rule, i+1)})
 		}
 	}
 	return p, nil
-}
-
-// supplyExisting has each case create the objects of --existing, as new ones and in its own namespace.
-func (p *Prover) supplyExisting() error {
-	var manifests []byte
-	var objects []*kube.Object
-	for _, live := range p.request.Existing.Objects {
-		if live.GetKind() == "Namespace" || cmp.Or(live.GetNamespace(), p.request.Namespace) != p.request.Namespace {
-			continue
-		}
-		o := &kube.Object{Object: maps.Clone(live.Object)}
-		delete(o.Object, "status")
-		o.Object["metadata"] = map[string]any{"name": live.GetName()}
-		o.SetLabels(live.GetLabels())
-		o.SetAnnotations(live.GetAnnotations())
-		data, err := kube.Encode(o.Object)
-		if err != nil {
-			return err
-		}
-		manifests, objects = fmt.Appendf(manifests, "%s\n", data), append(objects, o)
-	}
-	if p.request.Existing.Objects = objects; manifests != nil {
-		p.Supplied = append(slices.Clip(p.Supplied), manifests)
-	}
-	return nil
-}
-
-func files(source *render.Source) (chartfile.Chart, error) {
-	if source.Manifests != nil {
-		return nil, errors.New("a proof takes the chart itself, not rendered manifests")
-	}
-	return source.Read()
 }
 
 // twin finds the hit of the other rendering that is hits[i] under another name: it has the same rule, template and
@@ -148,9 +86,6 @@ func twin(hits []check.Hit, i int, others []check.Hit) (check.Hit, bool) {
 	}
 	return twins[len(alike(hits[:i]))], true
 }
-
-// major is the one that a finding is tried under, unless it holds only for the other.
-func (p *Prover) major() int { return p.request.Deployers[0].Traits().Major }
 
 // Run tries the findings on a cluster, and gives each its proof. It also returns what the chart's life showed.
 func (p *Prover) Run(ctx context.Context, how run.Run) (*results.Run, []finding.Observation, error) {
@@ -174,13 +109,23 @@ func (p *Prover) Run(ctx context.Context, how run.Run) (*results.Run, []finding.
 // cases writes the scenario into dir and reads it back, as `shoal run` would.
 func (p *Prover) cases(dir string) ([]scenario.Case, error) {
 	s := p.scenario(p.trials)
+	for i, t := range p.trials {
+		if t.repaired == nil {
+			continue
+		}
+		variant := t.repairedVariant(s.Variants[i])
+		if err := p.WriteChart(dir, variant.Name, t.repaired, p.Request.Values); err != nil {
+			return nil, err
+		}
+		s.Variants = append(s.Variants, variant)
+	}
 	s.Variants = append(s.Variants,
-		scenario.Variant{Name: lifeVariant, Role: scenario.Control, Steps: p.withSupplied(p.life())})
+		scenario.Variant{Name: lifeVariant, Role: scenario.Control, Steps: p.AfterSupplies(p.life())})
 	if err := p.write(dir, s); err != nil {
 		return nil, err
 	}
 	selected, err := scenario.Select([]string{dir}, nil)
-	return scenario.Plan(selected, scenario.Matrix{Majors: []int{p.major()}}, 1, scenario.Shard{}), err
+	return scenario.Plan(selected, scenario.Matrix{Majors: []int{p.Major()}}, 1, scenario.Shard{}), err
 }
 
 // Save writes the scenario of the confirmed findings, and returns how many they are. With none it writes nothing.

@@ -23,6 +23,8 @@ type recipe struct {
 	against refutation
 	// lacksKind says that a kind which the cluster does not serve is the finding itself, and no obstacle to it.
 	lacksKind bool
+	// failsRightly says that Helm fails in these steps even for a chart without the finding.
+	failsRightly bool
 	// cannot says why no run could decide it.
 	cannot string
 }
@@ -64,7 +66,7 @@ var recipes = map[finding.Rule]func(*Prover, check.Hit) recipe{
 
 func (p *Prover) recipe(hit check.Hit) recipe {
 	switch {
-	case len(p.request.Chart.PostRenderers) > 0 || p.request.Chart.Beside != nil:
+	case p.Altered():
 		return cannot("the release has post-renderers or further sources, which a scenario cannot have")
 	case p.StubImages && hit.Guessed:
 		return cannot("it depends on what a real container does, and the containers are stubs")
@@ -74,7 +76,7 @@ func (p *Prover) recipe(hit check.Hit) recipe {
 		return cannot("it depends on the containers' requests, which the stubs do not have")
 	case hit.Rule.NeedsCluster && !isOfQuota(hit) && (p.FreeCPU == 0 || p.FreeCPU > maxFreeCPU):
 		return cannot("a run can arrange free CPU only, and at most what Shoal's node has; give --free-cpu up to 600m")
-	case p.analysis.ValuesDiffer && hit.Majors[0] != p.major():
+	case p.analysis.ValuesDiffer && hit.Majors[0] != p.Major():
 		return cannot("the majors of Helm read different values from these files; give --helm 4")
 	}
 	return recipes[hit.Rule.Name](p, hit)
@@ -117,7 +119,7 @@ func (p *Prover) hookNeedsResource(hit check.Hit) recipe {
 		}
 	}
 	if hit.Release != "" { // the objects have other names there
-		text := strings.ReplaceAll(hit.Need.Name, p.request.Release, hit.Release) + "*not found"
+		text := strings.ReplaceAll(hit.Need.Name, p.Request.Release, hit.Release) + "*not found"
 		return recipe{steps: append(r.steps, symptom(pattern{Event: stopReasons[hit.Need.Use], Text: text}, shortly))}
 	}
 	if toHelmsFace := hit.Refusal != "" || hit.Object.Kind == "Pod" && hit.Need.Use == plan.AtAdmission; toHelmsFace {
@@ -199,7 +201,7 @@ func (p *Prover) misleadingWait(hit check.Hit) recipe {
 		return recipe{steps: []step{install, helmFails(o.Name + "*not found")}}
 	}
 	if o.Kind == "Deployment" {
-		return recipe{steps: []step{
+		return recipe{failsRightly: true, steps: []step{
 			forbidPods, quotaInForce, waiting(p.install()), symptom(succeeded, certain), never(state("Ready", o), 0),
 		}}
 	}
@@ -233,7 +235,7 @@ func (p *Prover) insufficientCapacity(hit check.Hit) recipe {
 }
 
 func (p *Prover) rolloutCannotSurge(hit check.Hit) recipe {
-	if p.previous == nil {
+	if p.Previous == nil {
 		return cannot("it takes an upgrade that changes the pods; give the previous chart with --from")
 	}
 	pending := symptom(shortage(hit), shortly)
@@ -301,7 +303,7 @@ var rolloutCounters = map[string]string{
 }
 
 func (p *Prover) staleConfig(hit check.Hit) recipe {
-	if p.previous == nil {
+	if p.Previous == nil {
 		return cannot("it takes an upgrade that changes the configuration; give the previous chart with --from")
 	}
 	o, config := hit.Object, hit.Others[0]

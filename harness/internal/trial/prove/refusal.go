@@ -10,6 +10,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/static/check"
 	"github.com/helm-shoal/shoal/harness/internal/static/deployer"
+	"github.com/helm-shoal/shoal/harness/internal/trial/subject"
 )
 
 // refused tries a finding that Helm or the API server does not take an object.
@@ -18,7 +19,7 @@ func (p *Prover) refused(hit check.Hit) recipe {
 	// That the object is taken shows nothing if a stub has replaced its pod, if the finding is about another version of
 	// Kubernetes, or if the failure needs a circumstance.
 	stubbed := p.StubImages && hit.Object.PodTemplate() != nil
-	if !stubbed && p.request.KubeVersion == "" && hit.Severity == finding.Error {
+	if !stubbed && p.Request.KubeVersion == "" && hit.Severity == finding.Error {
 		r.against = refutation{sent: hit.Object, sees: succeeded}
 	}
 	return r
@@ -73,7 +74,7 @@ func (p *Prover) duplicateKey(hit check.Hit) recipe {
 	if hit.Refusal != "" {
 		return p.refused(hit)
 	}
-	commit := step{Commit: &scenario.Commit{Source: p.operation(currentChart).Source}}
+	commit := step{Commit: &scenario.Commit{Source: p.operation(subject.CurrentChart).Source}}
 	fails := symptom(pattern{Event: "InstallFailed", Text: "already defined"}, 3*shortly)
 	return recipe{steps: []step{commit, fails}, addons: []scenario.Addon{scenario.Flux}}
 }
@@ -124,11 +125,11 @@ func (p *Prover) blockedRollout(hit check.Hit) recipe {
 		return cannot("it depends on the pod's ports, affinity or program, which the stubs do not have")
 	case hit.Refusal == "":
 		return cannot("it depends on the cluster's zones or on how its volumes attach, which kind cannot show")
-	case p.request.Nodes > maxNodes:
+	case p.Request.Nodes > maxNodes:
 		return cannot(fmt.Sprintf("a run can arrange at most %d nodes", maxNodes))
 	}
 	rolls := p.upgrade()
-	if p.previous == nil || hit.Severity != finding.Error {
+	if p.Previous == nil || hit.Severity != finding.Error {
 		// This is what kubectl rollout restart does.
 		rolls = step{Patch: &scenario.Patch{
 			Of: o.String(), With: `{"spec":{"template":{"metadata":{"annotations":{"shoal.local/restarted":"once"}}}}}`,
@@ -137,8 +138,9 @@ func (p *Prover) blockedRollout(hit check.Hit) recipe {
 	runs := step{Require: &scenario.Check{Pattern: read(timeline.Ready, o)}}
 	pending := symptom(pattern{Event: "FailedScheduling", Of: o.String(), Text: hit.Refusal}, shortly)
 	r := recipe{steps: p.afterInstall(runs, rolls, pending, never(read(timeline.Ready, o), 5*certain))}
-	if !slices.Contains(p.addons(), scenario.Storage) && !slices.Contains(p.addons(), scenario.CSI) && p.FreeCPU == 0 {
-		r.nodes = p.request.Nodes
+	addons := subject.Addons(p.analysis.Inputs[0], p.via())
+	if !slices.Contains(addons, scenario.Storage) && !slices.Contains(addons, scenario.CSI) && p.FreeCPU == 0 {
+		r.nodes = p.Request.Nodes
 	}
 	return r
 }

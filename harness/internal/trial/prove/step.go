@@ -7,6 +7,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
+	"github.com/helm-shoal/shoal/harness/internal/trial/subject"
 )
 
 type (
@@ -52,7 +53,7 @@ func read(status string, o fmt.Stringer) pattern  { return pattern{Read: status,
 
 // via is Helm for Flux too, which has Helm 4 inside and would hide a finding's cause behind its own waiting.
 func (p *Prover) via() scenario.Via {
-	if traits := p.request.Deployers[0].Traits(); traits.Waves {
+	if traits := p.Request.Deployers[0].Traits(); traits.Waves {
 		return traits.Via
 	}
 	return scenario.ViaHelm
@@ -69,12 +70,12 @@ func (p *Prover) chartless() *scenario.Operation {
 
 func (p *Prover) operation(chart string) *scenario.Operation {
 	op := p.chartless()
-	op.Chart, op.Values = chart, []string{valuesFile(chart)}
+	op.Source = subject.Source(chart)
 	return op
 }
 
-func (p *Prover) install() step { return step{Install: p.operation(currentChart)} }
-func (p *Prover) upgrade() step { return step{Upgrade: p.operation(currentChart)} }
+func (p *Prover) install() step { return step{Install: p.operation(subject.CurrentChart)} }
+func (p *Prover) upgrade() step { return step{Upgrade: p.operation(subject.CurrentChart)} }
 
 func inBackground(s step) step {
 	s.Operation().Background = true
@@ -88,9 +89,9 @@ func waiting(s step) step {
 
 // afterInstall puts in place what an upgrade starts from, and goes on with the steps.
 func (p *Prover) afterInstall(then ...step) []step {
-	chart := currentChart
-	if p.previous != nil {
-		chart = previousChart
+	chart := subject.CurrentChart
+	if p.Previous != nil {
+		chart = subject.PreviousChart
 	}
 	return append([]step{{Install: p.operation(chart)}, mustSucceed}, then...)
 }

@@ -79,6 +79,16 @@ func (r Run) Prepare(ctx context.Context, cases []scenario.Case) error {
 
 // Do runs the cases. It returns the results if there are any to show, even beside an error.
 func (r Run) Do(ctx context.Context, cases []scenario.Case) (*results.Run, error) {
+	return r.With(ctx, cases, func(cluster *runner.Runner, folder *results.Folder) error {
+		folder.Teach(teach(ctx, cases))
+		return runCases(ctx, cluster, cases, folder)
+	})
+}
+
+// With gives work a cluster that has what the cases need, and saves the results that work puts into the folder.
+func (r Run) With(
+	ctx context.Context, cases []scenario.Case, work func(*runner.Runner, *results.Folder) error,
+) (*results.Run, error) {
 	setup, err := r.setup(cases)
 	if err != nil {
 		return nil, err
@@ -103,8 +113,7 @@ func (r Run) Do(ctx context.Context, cases []scenario.Case) (*results.Run, error
 		environment.Cluster, environment.Nodes = "kind", 1+len(l.Workers)
 	}
 	cluster := NewRunner(l, r.Runner)
-	folder.Teach(teach(ctx, cases))
-	err = runCases(ctx, cluster, cases, folder)
+	err = work(cluster, folder)
 	saved, saveErr := r.save(ctx, folder, environment)
 	return saved, errors.Join(err, saveErr, release(ctx, cluster))
 }
@@ -137,7 +146,6 @@ func runCases(ctx context.Context, r *runner.Runner, cases []scenario.Case, fold
 	total, done := 0, 0
 	for _, c := range cases {
 		total += len(c.Reported())
-
 	}
 	defer r.Lab.Log.Step("running %s, up to %d at a time", plain.Count(len(cases), "case"), r.Lab.Parallel)()
 	return r.Run(ctx, cases, func(result results.Result, entries []timeline.Entry) error {

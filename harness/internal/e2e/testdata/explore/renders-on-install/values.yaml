@@ -1,0 +1,1 @@
+repaired: false

@@ -1,0 +1,2 @@
+image: registry.k8s.io/kubectl:v1.37.2
+repaired: false

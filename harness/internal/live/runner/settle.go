@@ -1,0 +1,83 @@
+package runner
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
+)
+
+// How long nothing must have changed for objects to count as settled. A container that keeps crashing looks ready each
+// time that it starts, so after a crash it takes longer.
+const (
+	stillness           = 2 * time.Second
+	stillnessAfterCrash = 9 * time.Second
+)
+
+// settle waits until every object is ready or has failed for good, and has stayed so. It then records what each has come
+// to. If the time runs out, it records the last moment at which something was amiss.
+func (s *liveStage) settle(ctx context.Context, i int) error {
+	step := s.Steps[i].Settle
+	began, limit := s.timeline.Now(), s.rig.Client.Patience.Of(step.Within.Or(defaultWithin))
+	var outcome, amiss []timeline.Entry
+	err := wait.PollUntilContextCancel(ctx, probeInterval, true, func(ctx context.Context) (bool, error) {
+		if s.isStill(began) && !isPending(s.standing(step.With)) {
+			// The watches may be behind, so it must hold once they have caught up.
+			if err := s.rig.Flush(ctx, timeline.Pattern{State: "*", Event: "*"}); err != nil {
+				return false, err
+			}
+		}
+		if outcome = s.standing(step.With); isPending(outcome) {
+			amiss = outcome
+		} else if s.isStill(began) {
+			return true, nil
+		}
+		// What is ready when the time is up gets as long again to show that it stays so.
+		waited := s.timeline.Now() - began
+		if waited < limit.Seconds() || !isPending(outcome) && waited < 2*limit.Seconds() {
+			return false, nil
+		}
+		if amiss != nil {
+			outcome = amiss
+		}
+		return true, nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, e := range outcome {
+		e.Step = i + 1
+		s.timeline.Add(e)
+	}
+	s.rig.Rest()
+	return nil
+}
+
+func (s *liveStage) isStill(since float64) bool {
+	activity, needed := timeline.ActivityOf(s.timeline.Entries()), stillness
+	if activity.Crashed {
+		needed = stillnessAfterCrash
+	}
+	return s.timeline.Now() >= max(since, activity.LastChange)+needed.Seconds()
+}
+
+// standing adds the wanted objects that are not there.
+func (s *liveStage) standing(wanted []string) []timeline.Entry {
+	all := s.rig.Standing()
+	for _, object := range wanted {
+		if !slices.ContainsFunc(all, func(e timeline.Entry) bool { return e.Concerns(object) }) {
+			all = append(all, timeline.Entry{Type: timeline.Settled, Object: object, Status: timeline.Absent, Warning: true})
+		}
+	}
+	return all
+}
+
+// isPending reports whether more time could still help an object.
+func isPending(standing []timeline.Entry) bool {
+	return slices.ContainsFunc(standing, func(e timeline.Entry) bool {
+		return e.Status == timeline.Unready || e.Status == timeline.Absent
+	})
+}

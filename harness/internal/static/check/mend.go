@@ -1,0 +1,147 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/static/plan"
+	"github.com/helm-shoal/shoal/harness/internal/static/repair"
+	"github.com/helm-shoal/shoal/harness/internal/static/rule"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+)
+
+// Each candidate is rendered, so a large chart gets fewer tries than a small one.
+const (
+	mostTries      = 30
+	objectsPerTry  = 1000 // in all the tries together
+	triesPerHit    = 6
+	fewestTries    = 2
+	ranOutOfTrying = "repairs for some findings, as the chart has too many to try at once; --diff and --fix go on to the rest"
+)
+
+// mender finds the repairs of one release's hits.
+type mender struct {
+	*site
+	request  Request
+	analysis *Analysis
+	secrets  *timeline.Redactor
+	tries    int // that are left
+}
+
+// mend gives each finding its repair, or else the values that remove it. It reports whether it has tried every repair.
+func (m *mender) mend(ctx context.Context, findings []finding.Finding) (complete bool) {
+	m.tries = min(mostTries, max(fewestTries, objectsPerTry/max(1, len(m.analysis.Inputs[0].Install.All()))))
+	complete = true
+	for i, hit := range m.analysis.Hits {
+		if f := &findings[i]; f.Reason == "" && hit.Repair != nil && m.chart != "" && m.traced() != nil {
+			complete = complete && m.tries > 0
+			f.Repair = m.repair(ctx, hit.Hit)
+			f.Fixable = f.Repair != nil
+		}
+	}
+	for i, hit := range m.analysis.Hits {
+		if f := &findings[i]; f.Reason == "" && !f.Fixable && hit.Severity != finding.Note && m.traced() != nil {
+			f.Values = m.values(ctx, hit.Hit)
+		}
+	}
+	return complete
+}
+
+func (m *mender) repair(ctx context.Context, hit rule.Hit) (edits []finding.Edit) {
+	draft := repair.Of(m.traced(), hit.Repair)
+	if draft == nil {
+		return nil
+	}
+	for _, edit := range draft.Edits() {
+		file := m.inChart(edit.File)
+		if !m.owns(edit.File) || !isInside(m.root, file) || m.secrets.Text(edit.Text) != edit.Text {
+			return nil
+		}
+		edits = append(edits, finding.Edit{File: file, Line: edit.Line, Text: edit.Text, InChart: edit.File})
+	}
+	repaired := m.request
+	if repaired.Chart = repaired.Chart.With(draft.Files()); m.try(ctx, repaired, hit) == nil {
+		return nil
+	}
+	return edits
+}
+
+// isInside reports whether a file is in the folder, once all links have been followed.
+func isInside(folder, file string) bool {
+	resolve := func(name string) string {
+		name, _ = filepath.Abs(name) // what cannot be resolved is inside nothing
+		name, _ = filepath.EvalSymlinks(name)
+		return name
+	}
+	inside, err := filepath.Rel(resolve(folder), resolve(file))
+	return err == nil && resolve(file) != "" && filepath.IsLocal(inside)
+}
+
+func (m *mender) values(ctx context.Context, hit rule.Hit) (flags []string) {
+	settings := repair.Settings(m.traced(), hit)
+	for _, setting := range settings[:min(len(settings), triesPerHit)] {
+		changed := m.request
+		flags = nil
+		for _, assignment := range setting {
+			list := &changed.Values.Set
+			if assignment.IsString {
+				list = &changed.Values.SetString
+			}
+			*list = append(slices.Clip(*list), assignment.String())
+			flags = append(flags, plain.Shell(assignment.Flag(), assignment.String()))
+		}
+		if after := m.try(ctx, changed, hit); after != nil && !losesWork(m.analysis.Inputs[0].Install, after.Inputs[0].Install) {
+			return flags
+		}
+	}
+	return nil
+}
+
+// losesWork reports whether a setting only turns off the part of the chart that has the finding.
+func losesWork(before, after *plan.Release) bool {
+	count := func(r *plan.Release) (n int) {
+		for _, o := range r.All() {
+			if o.PodTemplate() != nil || o.Kind == "PersistentVolumeClaim" {
+				n++
+			}
+		}
+		return n
+	}
+	return count(after) < count(before)
+}
+
+// try returns the analysis of a changed request if the hit is gone from it, nothing new has come, and the step there from
+// the release as it is would be a safe upgrade. Otherwise it returns nil.
+func (m *mender) try(ctx context.Context, changed Request, hit rule.Hit) *Analysis {
+	if m.tries--; m.tries < 0 {
+		return nil
+	}
+	after, err := Run(ctx, changed)
+	if err != nil || hasNewHits(m.analysis, after) || slices.ContainsFunc(after.Hits, func(other Hit) bool {
+		return other.Rule == hit.Rule && other.Object.ID == hit.Object.ID && slices.Equal(other.Field, hit.Field)
+	}) || len(after.Unchecked) > len(m.analysis.Unchecked) {
+		return nil
+	}
+	changed.Previous, changed.PreviousValues = m.request.Chart, m.request.Values
+	if step, err := Run(ctx, changed); err != nil || hasNewHits(m.analysis, step) {
+		return nil
+	}
+	return after
+}
+
+// hasNewHits goes by templates and kinds, since a repair may rename an object.
+func hasNewHits(before, after *Analysis) bool {
+	key := func(hit Hit) string { return fmt.Sprint(hit.Rule.Name, hit.Object.Template, hit.Object.Kind) }
+	counts, worst := map[string]int{}, map[string]int{}
+	for _, hit := range before.Hits {
+		counts[key(hit)], worst[key(hit)] = counts[key(hit)]+1, max(worst[key(hit)], hit.Severity.Rank())
+	}
+	return slices.ContainsFunc(after.Hits, func(hit Hit) bool {
+		counts[key(hit)]--
+		return counts[key(hit)] < 0 || hit.Severity.Rank() > worst[key(hit)]
+	})
+}

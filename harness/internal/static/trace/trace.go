@@ -1,0 +1,202 @@
+// Package trace finds the lines of templates and of values that a rendered field comes from. It renders the chart once
+// more, with an invisible mark on each line.
+package trace
+
+import (
+	"context"
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+	"github.com/helm-shoal/shoal/harness/internal/static/plan"
+	"github.com/helm-shoal/shoal/harness/internal/static/render"
+)
+
+// Spot is a line of a chart's file, from 1.
+type Spot struct {
+	File string
+	Line int
+}
+
+// Map leads from what a chart renders back to its files.
+type Map struct {
+	// Values are those that the templates were given.
+	Values map[string]any
+
+	lines     map[string][]string // of each file, with their ends
+	marks     []Spot              // by number
+	result    *render.Result
+	printed   map[string][]int  // places in the result's Contents, by template
+	documents map[int]*Document // likewise, once they have been parsed
+}
+
+// Chart traces one. Post-renderers are left out, since they keep no lines.
+func Chart(ctx context.Context, pool *render.Pool, r render.Request) (*Map, error) {
+	files, err := r.Chart.Read()
+	if err != nil {
+		return nil, err
+	}
+	m := &Map{lines: map[string][]string{}, printed: map[string][]int{}, documents: map[int]*Document{}}
+	files = files.Unpacked()
+	for i, f := range files {
+		name := strings.ReplaceAll(f.Name, ".tgz/", "-tgz/") // Helm would take the folder for an archive
+		m.lines[name], files[i].Name = slices.Collect(strings.Lines(string(f.Data))), name
+		if strings.Contains("/"+name, "/templates/") && path.Base(name) != "NOTES.txt" {
+			files[i].Data = []byte(m.mark(name, string(f.Data)))
+		}
+	}
+
+	r.Chart, r.Previous, r.Verbatim = &render.Source{Files: files, Lacks: r.Chart.Lacks}, nil, true
+	if m.result, err = pool.Run(ctx, r); err != nil {
+		return nil, err
+	}
+	for _, d := range slices.Concat(m.result.Install, m.result.Upgrade) {
+		if !slices.Contains(m.printed[d.Template], d.Content) {
+			m.printed[d.Template] = append(m.printed[d.Template], d.Content)
+		}
+	}
+	return m, json.Unmarshal(m.result.Values, &m.Values)
+}
+
+// Lines returns those of one of the chart's files, with their ends. The caller must not change them.
+func (m *Map) Lines(file string) []string { return m.lines[file] }
+
+// Text returns one line, or "" if there is none.
+func (m *Map) Text(at Spot) string {
+	if lines := m.lines[at.File]; at.Line >= 1 && at.Line <= len(lines) {
+		return lines[at.Line-1]
+	}
+	return ""
+}
+
+// Document is one object as its template has printed it.
+type Document struct {
+	*Map
+	Object *plan.Object
+
+	root    *yaml.Node
+	printed []string
+}
+
+// Find returns nil for an object that the chart does not print, or not in a way that can be told from another.
+func (m *Map) Find(o *plan.Object) *Document {
+	var named, ofKind []*Document
+	for _, place := range m.printed[o.Template] {
+		if m.documents[place] == nil {
+			m.documents[place] = &Document{root: parseYAML(m.result.Texts[place]), printed: strings.Split(m.result.Texts[place], "\n")}
+		}
+		for _, root := range objectsIn(m.documents[place].root) {
+			d := &Document{m, o, root, m.documents[place].printed}
+			if scalarAt(root, kube.Path{"kind"}) != o.Kind {
+				continue
+			}
+			if ofKind = append(ofKind, d); scalarAt(root, kube.Path{"metadata", "name"}) == o.Name {
+				named = append(named, d)
+			}
+		}
+	}
+	// A name may be random. Documents that begin on the same line are then as good as each other.
+	differs := func(d *Document) bool { return d.First() != ofKind[0].First() }
+	switch {
+	case len(named) > 0:
+		return named[len(named)-1]
+	case len(ofKind) > 0 && !slices.ContainsFunc(ofKind, differs):
+		return ofKind[0]
+	}
+	return nil
+}
+
+// spotOf gives the line of a template that printed a node's line, or the zero Spot.
+func (d *Document) spotOf(node *yaml.Node) Spot {
+	if node.Line < 1 || node.Line > len(d.printed) {
+		return Spot{}
+	}
+	if n := markOf(d.printed[node.Line-1]); n >= 0 && n < len(d.marks) {
+		return d.marks[n]
+	}
+	return Spot{}
+}
+
+// First is the line that printed the object's first, or the zero Spot.
+func (d *Document) First() Spot { return d.spotOf(d.root) }
+
+// Key is a field as it was printed.
+type Key struct {
+	// Spot is the zero Spot unless a template spells the key out.
+	Spot
+	// InFlow says that the key stands between braces, and HoldsFlow that its own entries do.
+	InFlow, HoldsFlow bool
+	// Step is how much further in its entries stand, or 0 if it has none.
+	Step int
+}
+
+// Key finds a field, and reports whether the object has it.
+func (d *Document) Key(field kube.Path) (Key, bool) {
+	steps := follow(d.root, field)
+	if len(steps) < len(field) || len(field) == 0 {
+		return Key{}, false
+	}
+	last := steps[len(steps)-1]
+	key := Key{Spot: d.spotOf(last.key), InFlow: last.inFlow, HoldsFlow: last.value.Style&yaml.FlowStyle != 0}
+	if last.value.Kind == yaml.MappingNode && len(last.value.Content) > 0 && !key.HoldsFlow {
+		key.Step = last.value.Content[0].Column - last.key.Column
+	}
+	return key, true
+}
+
+// Repeated gives the path of the first key that a mapping has twice, or nil.
+func (d *Document) Repeated() kube.Path { return repeatedIn(d.root, nil) }
+
+// spelt counts the keys of the path, up to the last that a template spells out.
+func (d *Document) spelt(field kube.Path) int {
+	for i, step := range slices.Backward(follow(d.root, field)) {
+		if d.spotOf(step.key) != (Spot{}) {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// Maker gives the line that has printed a field: its own, or that of the one action, such as toYaml, which can have. It
+// gives the zero Spot where that is not certain.
+func (d *Document) Maker(field kube.Path) Spot {
+	if _, exists := d.Key(field); !exists {
+		return Spot{}
+	}
+	above, _ := d.Key(field[:d.spelt(field)])
+	if d.spelt(field) == len(field) || Prints(d.Text(above.Spot)) {
+		return above.Spot
+	}
+	var printers []Spot
+	for _, at := range d.Block(above.Spot) {
+		if line := d.Text(at); IsAction(line) && Prints(line) {
+			printers = append(printers, at)
+		}
+	}
+	if len(printers) > 1 { // what an include has printed would have had its own mark
+		printers = slices.DeleteFunc(printers, func(at Spot) bool { return !strings.Contains(d.Text(at), "toYaml") })
+	}
+	if len(printers) != 1 {
+		return Spot{}
+	}
+	return printers[0]
+}
+
+// Block lists the lines of a template that stand below a key and belong to it.
+func (m *Map) Block(key Spot) (lines []Spot) {
+	depth := Indent(m.Text(key))
+	for at := (Spot{key.File, key.Line + 1}); at.Line <= len(m.lines[key.File]); at.Line++ {
+		line := m.Text(at)
+		text := strings.TrimSpace(line)
+		isInside := Indent(line) > depth && (!strings.HasPrefix(text, "- ") || Indent(line)-2 >= depth)
+		if !isInside && text != "" && !IsAction(line) && !strings.HasPrefix(text, "#") || defines.MatchString(line) {
+			break
+		}
+		lines = append(lines, at)
+	}
+	return lines
+}
