@@ -28,7 +28,7 @@ type runCommand struct {
 	labels, stages []string
 	repeat         int
 	keep, output   *choice
-	prepare        bool
+	prepare, watch bool
 }
 
 func newRun() *cobra.Command {
@@ -42,7 +42,8 @@ A kept cluster is used if one is free. Otherwise a kind cluster is created, and 
 		Example: `  shoal run mount-race
   shoal run --label incident --helm 3,4
   shoal run mount-race/naive --repeat 20 --no-hold
-  shoal run ./my-scenario --keep=on-failure`,
+  shoal run ./my-scenario --keep=on-failure
+  shoal run ./my-scenario --watch`,
 		ValidArgsFunction: completeScenarios,
 		RunE:              c.run,
 	}
@@ -61,6 +62,8 @@ A kept cluster is used if one is free. Otherwise a kind cluster is created, and 
 		"with --kubeconfig, also run cases that fill a node or add a webhook")
 	flags.BoolVar(&c.prepare, "prepare", false,
 		"only read the scenarios, and pull or build their images; this creates no cluster and renders no chart")
+	flags.BoolVar(&c.watch, "watch", false,
+		"keep the cluster until Ctrl-C, and run again the cases whose scenario, charts or files change")
 	c.keep = addChoice(cmd, "keep", "", "leave the cluster and the cases in it", "never", string(runner.KeepAlways),
 		string(runner.KeepOnFailure))
 	flags.Lookup("keep").NoOptDefVal = string(runner.KeepAlways)
@@ -89,11 +92,11 @@ func (c *runCommand) plan(cmd *cobra.Command, args []string) ([]scenario.Case, e
 			c.Lab.Log.Printf("warning: no selected scenario has the label %q", label)
 		}
 	}
-	cases := scenario.Plan(selected, c.matrix, c.repeat, shard)
-	if len(cases) == 0 {
+	cases, err := run.Plan(selected, c.matrix, c.repeat, shard)
+	if err == nil && len(cases) == 0 {
 		return nil, exit.Inputf("the selection has no case for this --stage and --shard")
 	}
-	return cases, nil
+	return cases, err
 }
 
 func (c *runCommand) run(cmd *cobra.Command, args []string) error {
@@ -110,21 +113,43 @@ func (c *runCommand) run(cmd *cobra.Command, args []string) error {
 	if c.prepare {
 		return c.Prepare(cmd.Context(), cases)
 	}
+	if c.watch {
+		return c.follow(cmd, args, cases)
+	}
 
 	saved, err := c.Do(cmd.Context(), cases)
 	if saved == nil {
 		return err
 	}
-	if c.output.value == "json" {
-		err = errors.Join(err, plain.WriteJSON(cmd.OutOrStdout(), saved))
-	} else {
-		err = errors.Join(err, report.Text(cmd.OutOrStdout(), saved, width()), writeNaturalRates(cmd, saved))
-	}
+	err = errors.Join(err, c.show(cmd, saved))
 	if err != nil && saved.ExitCode() == exit.Regression { // a regression wins over a failure of the environment
 		c.Lab.Log.Printf("%v", err)
 		err = nil
 	}
 	return cmp.Or(err, status(saved.ExitCode()))
+}
+
+func (c *runCommand) show(cmd *cobra.Command, saved *results.Run) error {
+	if c.output.value == "json" {
+		return plain.WriteJSON(cmd.OutOrStdout(), saved)
+	}
+	return errors.Join(report.Text(cmd.OutOrStdout(), saved, width()), writeNaturalRates(cmd, saved))
+}
+
+// follow is --watch.
+func (c *runCommand) follow(cmd *cobra.Command, args []string, cases []scenario.Case) error {
+	if !slices.ContainsFunc(cases, func(c scenario.Case) bool { return !c.Scenario.BuiltIn }) {
+		return exit.Inputf("--watch takes scenarios on disk; `shoal export` copies a built-in one there")
+	}
+	shard, _ := parseShard(c.Shard) // it has been read before
+	load := func() ([]scenario.Case, error) {
+		selected, err := scenario.Select(args, c.labels)
+		if err != nil {
+			return nil, err
+		}
+		return run.Plan(selected, c.matrix, c.repeat, shard)
+	}
+	return c.Watch(cmd.Context(), cases, load, func(saved *results.Run) error { return c.show(cmd, saved) })
 }
 
 func writeNaturalRates(cmd *cobra.Command, run *results.Run) error {

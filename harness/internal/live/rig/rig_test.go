@@ -126,3 +126,38 @@ func TestSetUpThatFailsHalfWayLeavesNoNamespace(t *testing.T) {
 	g.Expect(create(t, server)).Error().To(MatchError(ContainSubstring("refuses")))
 	g.Expect(server.Names("Namespace")).To(ConsistOf("default"))
 }
+
+func TestARefusalHappensOnceAndNeverReachesTheServer(t *testing.T) {
+	b := newBench(t)
+	b.Disturb(scenario.Disturb{By: scenario.Refusing, Object: "ConfigMap/*", Skip: 1}, nil)
+	b.Expect(b.send("ConfigMap/first")).To(Succeed())
+	b.Expect(b.send("ConfigMap/second")).To(MatchError("etcdserver: request timed out"))
+	b.Expect(b.server.Names("ConfigMap")).NotTo(ContainElement("second"))
+	b.Expect(b.send("ConfigMap/second")).To(Succeed())
+	b.Expect(b.told()).To(ContainElement(HavePrefix("the request for ConfigMap/second is refused")))
+}
+
+func TestAKilledClientsRequestArrivesAndNoLaterOneDoes(t *testing.T) {
+	b, killed := newBench(t), make(chan struct{})
+	b.Disturb(scenario.Disturb{By: scenario.Killing, Object: "ConfigMap/last"}, func() { close(killed) })
+	b.Expect(b.send("ConfigMap/last")).To(MatchError(errCutOff.Error()))
+	b.Expect(killed).To(BeClosed())
+	b.Expect(b.send("ConfigMap/late")).To(MatchError(errCutOff.Error()))
+	b.Expect(b.server.Names("ConfigMap")).To(And(ContainElement("last"), Not(ContainElement("late"))))
+	b.Reconnect()
+	b.Expect(b.send("ConfigMap/late")).To(Succeed())
+}
+
+func TestASecretIsChangedOnlyOnceItsValueWasInUse(t *testing.T) {
+	b := newBench(t)
+	store := func(value string) []timeline.Entry {
+		secret := b.decode(apitest.Manifest("Secret/s", "stringData: {key: "+value+"}"))[0]
+		b.Expect(b.proxied.Apply(b.ctx, secret, b.Namespace)).To(Succeed())
+		b.Expect(b.Flush(b.ctx, timeline.Pattern{State: "*"})).To(Succeed())
+		return b.Standing()
+	}
+	store("one")
+	b.Expect(store("two")).To(HaveExactElements(HaveField("Status", timeline.Ready)))
+	b.Rest()
+	b.Expect(store("three")).To(HaveExactElements(HaveField("Status", timeline.Changed)))
+}

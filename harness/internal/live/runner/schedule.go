@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -22,7 +23,8 @@ type schedule struct {
 	kept    []*liveCase // they have ended, and are still in the cluster
 }
 
-// slowestFirst starts with the cases that need a node to themselves, and goes on with those that take turns.
+// slowestFirst starts with the cases that need a node to themselves, and goes on with those that take turns. Among
+// alike ones the longest go first, so that none is left to run alone at the end.
 func slowestFirst(cases []scenario.Case) []scenario.Case {
 	rank := func(c scenario.Case) int {
 		switch {
@@ -33,7 +35,9 @@ func slowestFirst(cases []scenario.Case) []scenario.Case {
 		}
 		return 2
 	}
-	return slices.SortedStableFunc(slices.Values(cases), func(a, b scenario.Case) int { return rank(a) - rank(b) })
+	return slices.SortedStableFunc(slices.Values(cases), func(a, b scenario.Case) int {
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Expected, a.Expected))
+	})
 }
 
 // disturbs reports whether two cases cannot be in the cluster together.

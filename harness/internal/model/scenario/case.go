@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // Case is one attempt at one variant, in a namespace of its own. Each of its stages gives one result.
@@ -18,6 +19,8 @@ type Case struct {
 	Attempt  int // from 1
 	Position int // in the whole run, whatever the shard
 	Demands  Demands
+	// Expected is how long it is thought to take, or 0.
+	Expected time.Duration
 }
 
 // Stage is the steps that give one result.

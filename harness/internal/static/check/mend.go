@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 	"github.com/helm-shoal/shoal/harness/internal/static/repair"
 	"github.com/helm-shoal/shoal/harness/internal/static/rule"
+	"github.com/helm-shoal/shoal/harness/internal/static/trace"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
@@ -58,7 +60,7 @@ func (m *mender) repair(ctx context.Context, hit rule.Hit) (edits []finding.Edit
 	}
 	for _, edit := range draft.Edits() {
 		file := m.inChart(edit.File)
-		if !m.owns(edit.File) || !isInside(m.root, file) || m.secrets.Text(edit.Text) != edit.Text {
+		if !m.owns(edit.File) || !isInside(m.root, file) || m.revealsSecret(edit) {
 			return nil
 		}
 		edits = append(edits, finding.Edit{File: file, Line: edit.Line, Text: edit.Text, InChart: edit.File})
@@ -68,6 +70,17 @@ func (m *mender) repair(ctx context.Context, hit rule.Hit) (edits []finding.Edit
 		return nil
 	}
 	return edits
+}
+
+// revealsSecret reports whether the plain text of an edit's values would carry that of a Secret into the report.
+func (m *mender) revealsSecret(edit repair.Edit) bool {
+	text := trace.Action.ReplaceAllString(edit.Text, "")
+	for line := range strings.Lines(text) {
+		if _, value, _ := strings.Cut(line, ":"); m.secrets.Text(value) != value {
+			return true
+		}
+	}
+	return false
 }
 
 // isInside reports whether a file is in the folder, once all links have been followed.
@@ -122,7 +135,9 @@ func (m *mender) try(ctx context.Context, changed Request, hit rule.Hit) *Analys
 	}
 	after, err := Run(ctx, changed)
 	if err != nil || hasNewHits(m.analysis, after) || slices.ContainsFunc(after.Hits, func(other Hit) bool {
-		return other.Rule == hit.Rule && other.Object.ID == hit.Object.ID && slices.Equal(other.Field, hit.Field)
+		// The API server tells of one wrong field at a time, so the next is another finding.
+		isNext := hit.Rule.Name == finding.InvalidField && !slices.Equal(other.Field, hit.Field)
+		return other.Rule == hit.Rule && other.Object.ID == hit.Object.ID && !isNext
 	}) || len(after.Unchecked) > len(m.analysis.Unchecked) {
 		return nil
 	}

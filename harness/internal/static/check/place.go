@@ -155,15 +155,20 @@ func lineOf(o *plan.Object, template string) int {
 // excerpt shows no more of a Secret's line than its key, unless an action prints the rest.
 func (s *site) excerpt(at finding.Place, o *plan.Object, secrets *timeline.Redactor) string {
 	line := s.line(at)
-	key, value, _ := strings.Cut(line, ":")
-	isHeading := slices.Contains([]string{"apiVersion", "kind", "name", "type"}, strings.TrimSpace(key))
-	if o.Kind == "Secret" && !isHeading && value != "" && !trace.IsAction(strings.Trim(value, ` "'`)) {
-		line = key + ": [redacted]"
-	}
 	if strings.ContainsRune(line, 0) || strings.HasSuffix(at.File, ".tgz") {
 		return ""
 	}
-	return plain.Cut(secrets.Text(line), longestExcerpt)
+	key, value, isField := strings.Cut(line, ":")
+	isHeading := slices.Contains([]string{"apiVersion", "kind", "name", "type"}, strings.TrimSpace(key))
+	switch {
+	case !isField:
+		line = secrets.Text(line)
+	case o.Kind == "Secret" && !isHeading && value != "" && !trace.IsAction(strings.Trim(value, ` "'`)):
+		line = key + ": [redacted]"
+	default:
+		line = key + ":" + secrets.Text(value)
+	}
+	return plain.Cut(line, longestExcerpt)
 }
 
 // secretsOf knows the values of the Secrets that a release renders.

@@ -147,25 +147,36 @@ func (e editor) yield(change rule.Change) bool {
 	return true
 }
 
-var draws = regexp.MustCompile(`\b(rand[A-Z]\w*|uuidv4)\b`)
+var (
+	draw = regexp.MustCompile(`\b(rand(AlphaNum|Alpha|Numeric|Ascii) \d+|uuidv4)\b`)
+	// harmless is what may stand around a drawn value that has a default, without changing it.
+	harmless = regexp.MustCompile(`\$?\.Values[\w.]*|\bdefault\b|[|() ]`)
+)
 
 // keepStored takes only a value that is drawn on its own line. One from a variable may be printed elsewhere too, and the
 // copies would then differ.
 func (e editor) keepStored(field kube.Path) bool {
 	_, name, found := e.spelt(kube.Path{"metadata", "name"})
 	return found && e.rewrite(field, func(value string) string {
-		// A value that the user may give must go on winning over the stored one, and this would not let it.
-		drawn := pipeline(value)
-		if !draws.MatchString(drawn) || strings.Contains(drawn, "default") || strings.Contains(drawn, "coalesce") {
-			return ""
-		}
+		drawn, encoding := pipeline(value), "b64enc"
 		stored := fmt.Sprintf(`lookup "v1" "Secret" $.Release.Namespace %s | dig "data" %q ""`, argument(name.value()), field.Last())
+		decoded := stored + " | b64dec"
 		if field[0] == "stringData" {
-			stored += " | b64dec"
+			stored, encoding = decoded, ""
 		}
-		return fmt.Sprintf("{{ %s | default (%s) | quote }}", stored, drawn)
+		switch call := draw.FindString(drawn); {
+		case call == "":
+		case !strings.Contains(drawn, "default") && !strings.Contains(drawn, "coalesce"):
+			return fmt.Sprintf("{{ %s | default (%s) | quote }}", stored, drawn)
+		case harmless.ReplaceAllString(strings.Replace(drawn, call, "", 1), "") == encoding:
+			// A value that the user gives must go on winning over the stored one.
+			return "{{ " + strings.Replace(drawn, call, fmt.Sprintf("%s | default (%s)", decoded, call), 1) + " | quote }}"
+		}
+		return ""
 	})
 }
+
+var templateCall = regexp.MustCompile(`^template\b`)
 
 // argument turns what a template prints into one argument of a function.
 func argument(value string) string {
@@ -177,7 +188,7 @@ func argument(value string) string {
 			parts = append(parts, strconv.Quote(text))
 		}
 		if i < len(actions) {
-			parts = append(parts, "("+pipeline(actions[i])+")")
+			parts = append(parts, "("+templateCall.ReplaceAllString(pipeline(actions[i]), "include")+")")
 		}
 	}
 	if len(parts) == 1 {

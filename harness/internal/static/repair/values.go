@@ -49,13 +49,13 @@ func Settings(chart *trace.Map, hit rule.Hit) (settings [][]Assignment) {
 	if len(hit.Repair) > 0 && hit.Repair[0].Action == rule.Set {
 		settings = forChanges(chart, hit.Repair)
 	}
-	if hit.Object.Kind == "Secret" && hit.Field != nil {
-		settings = append(settings, forSecret(document, hit.Field)...)
+	if hit.Object.Kind == "Secret" && hit.Field != nil { // a switch here would do away with the password
+		return append(settings, forSecret(document, hit)...)
 	}
 	for _, o := range append([]*plan.Object{hit.Object}, hit.Others...) {
 		for _, path := range namedBy(chart.Find(o)) {
 			value, _ := path.In(chart.Values)
-			if on, isSwitch := value.(bool); isSwitch {
+			if on, isSwitch := value.(bool); isSwitch && (!on || !protects.MatchString(path.String())) {
 				settings = append(settings, []Assignment{{Path: path, Value: fmt.Sprint(!on)}})
 			}
 		}
@@ -65,7 +65,11 @@ func Settings(chart *trace.Map, hit rule.Hit) (settings [][]Assignment) {
 	return slices.CompactFunc(settings, func(a, b []Assignment) bool { return fmt.Sprint(a) == fmt.Sprint(b) })
 }
 
-var aboutLifecycle = regexp.MustCompile(`(?i)hook|keep|crd|job|checksum|create`)
+var (
+	aboutLifecycle = regexp.MustCompile(`(?i)hook|keep|crd|job|checksum|create`)
+	// protects matches the switches that nobody should be told to turn off.
+	protects = regexp.MustCompile(`(?i)auth|tls|ssl|password|secur|encrypt|persist|probe|rbac|backup`)
+)
 
 func rank(a Assignment) int {
 	switch {
@@ -123,20 +127,28 @@ func forChanges(chart *trace.Map, changes []rule.Change) (settings [][]Assignmen
 
 var existingSecret = regexp.MustCompile(`(?i)^existing.*secret(name)?$`)
 
-// forSecret looks for a value that names a Secret of the user's own, or that gives the key's content.
-func forSecret(document *trace.Document, field kube.Path) (settings [][]Assignment) {
+// forSecret looks for a value that names a Secret of the user's own, or for those that give each random key's content.
+// Such a value is named on the key's line, or in the other branch above it.
+func forSecret(document *trace.Document, hit rule.Hit) (settings [][]Assignment) {
 	isEmpty := func(value any) bool { return value == nil || value == "" }
 	for _, path := range trace.Scope(document.Object).Search(document.Values, func(at kube.Path, value any) bool {
 		return existingSecret.MatchString(at.Last()) && isEmpty(value)
 	}) {
 		settings = append(settings, []Assignment{{Path: path, Value: "your-secret"}})
 	}
-	for _, path := range namedBy(document) {
-		value, _ := path.In(document.Values)
-		isOnLine := strings.Contains(document.Text(document.Maker(field)), "."+path.Last())
-		if isEmpty(value) && (isOnLine || strings.Contains(strings.ToLower(path.Last()), "password")) {
-			settings = append(settings, []Assignment{{Path: path, Value: "your-value"}})
+
+	var given []Assignment
+	for _, change := range hit.Repair {
+		maker := document.Maker(change.Field)
+		for _, line := range slices.Backward(document.Lines(maker.File)[:maker.Line]) {
+			if named := document.References(line); len(named) > 0 && strings.Contains(line, change.Field.Last()+":") {
+				given = append(given, Assignment{Path: named[0], Value: "your-value"})
+				break
+			}
 		}
+	}
+	if len(given) > 0 {
+		settings = append(settings, given)
 	}
 	return settings
 }

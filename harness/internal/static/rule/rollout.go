@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -61,7 +62,10 @@ var blockedRollout = Rule{
 		replicas := replicaCounts(p.Upgrade)
 		for _, o := range ofKind(p.Upgrade.Ordinary, "Deployment") {
 			if r := rolloutOf(o, replicas(o)); r.startsFirst() {
-				p.judgeRollout(o, r)
+				if hit := p.judgeRollout(o, r); hit != nil && hit.Field == nil {
+					hit.ByValue = false
+					hit.at(heldFields(o, first(hit.Others))...)
+				}
 			}
 		}
 		for _, o := range ofKind(p.Upgrade.Ordinary, "DaemonSet") {
@@ -77,32 +81,47 @@ var blockedRollout = Rule{
 	},
 }
 
-func (p *pass) judgeRollout(o *plan.Object, r rollout) {
+// judgeRollout returns its hit, or nil.
+func (p *pass) judgeRollout(o *plan.Object, r rollout) (hit *Hit) {
 	const message = "A rollout of %s must have a new pod ready before it stops an old one, and %s"
 	claim, held := p.soleClaim(o), onePerNode(o)
 	nodes := p.nodesFor(o)
 	switch {
 	case claim != nil && slices.Contains(accessModes(claim), "ReadWriteOncePod"):
-		hit := p.hit(p.ifRolledNow(o), o, message+" admits only one pod. The rollout never ends.", o, claim)
+		hit = p.hit(p.ifRolledNow(o), o, message+" admits only one pod. The rollout never ends.", o, claim)
 		hit.stopsFirst().Others, hit.Refusal = []*plan.Object{claim}, "ReadWriteOncePod"
 	case held.what != "" && held.ofNode && nodes > 0 && r.replicas >= nodes:
-		p.hit(p.ifRolledNow(o), o, message+" allows one on a node. With %s on %s, the rollout never ends.",
-			o, held.what, plain.Count(r.replicas, "replica"), plain.Count(nodes, "node")).stopsFirst().Refusal = held.refusal
+		hit = p.hit(p.ifRolledNow(o), o, message+" allows one on a node. With %s on %s, the rollout never ends.",
+			o, held.what, plain.Count(r.replicas, "replica"), plain.Count(nodes, "node"))
+		hit.stopsFirst().Refusal = held.refusal
 	case claim != nil:
 		severity := finding.Warning
 		if nodes == 1 {
 			severity = finding.Note
 		}
-		hit := p.hit(severity, o, message+" is ReadWriteOnce. On another node the new pod cannot attach it, and on the "+
+		hit = p.hit(severity, o, message+" is ReadWriteOnce. On another node the new pod cannot attach it, and on the "+
 			"same one the two share its files and any lock on them.", o, claim)
 		hit.stopsFirst().Others, hit.Guessed = []*plan.Object{claim}, true
 	case held.what != "" && !held.ofNode:
-		p.hit(finding.Note, o, message+" keeps the pods apart. It never ends unless there is room for %d of them.",
+		hit = p.hit(finding.Note, o, message+" keeps the pods apart. It never ends unless there is room for %d of them.",
 			o, held.what, r.replicas+1)
 	case held.what != "" && nodes == 0:
-		p.hit(finding.Note, o, message+" allows one on a node. It never ends with fewer than %d nodes; --nodes says how "+
-			"many there are.", o, held.what, r.replicas+1).Refusal = held.refusal
+		hit = p.hit(finding.Note, o, message+" allows one on a node. It never ends with fewer than %d nodes; --nodes says how "+
+			"many there are.", o, held.what, r.replicas+1)
+		hit.Refusal = held.refusal
 	}
+	return hit
+}
+
+// heldFields lists where a pod names what its successor needs too. claim may be nil.
+func heldFields(o, claim *plan.Object) []kube.Path {
+	if claim != nil {
+		return o.PathsTo(claim.ID)
+	}
+	return o.PodPath().Search(o.Fields, func(at kube.Path, value any) bool {
+		isPort := at.Last() == "hostPort" && value != nil || at.Last() == "hostNetwork" && value == true
+		return isPort || at.Parent().Last() == "podAntiAffinity" && strings.HasPrefix(at.Last(), "required")
+	})
 }
 
 // ifRolledNow is an error if the upgrade from the previous chart replaces the workload's pods, and else a warning.

@@ -108,13 +108,9 @@ func (r Run) With(
 		return saved, errors.Join(err, saveErr)
 	}
 
-	environment.Kubernetes, environment.Cluster = l.Version, "existing"
-	if l.Kind != nil {
-		environment.Cluster, environment.Nodes = "kind", 1+len(l.Workers)
-	}
 	cluster := NewRunner(l, r.Runner)
 	err = work(cluster, folder)
-	saved, saveErr := r.save(ctx, folder, environment)
+	saved, saveErr := r.save(ctx, folder, on(l, environment))
 	return saved, errors.Join(err, saveErr, release(ctx, cluster))
 }
 
@@ -130,6 +126,15 @@ func (r Run) environment(setup *lab.Setup) results.Environment {
 		CPUs:     runtime.NumCPU(),
 		Shard:    r.Shard,
 	}
+}
+
+// on adds what is known once there is a cluster.
+func on(l *lab.Lab, environment results.Environment) results.Environment {
+	environment.Kubernetes, environment.Cluster = l.Version, "existing"
+	if l.Kind != nil {
+		environment.Cluster, environment.Nodes = "kind", 1+len(l.Workers)
+	}
+	return environment
 }
 
 func (r Run) save(ctx context.Context, folder *results.Folder, environment results.Environment) (*results.Run, error) {

@@ -1,0 +1,88 @@
+package explain
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/results"
+	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
+	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
+)
+
+var otherNames = strings.NewReplacer(
+	"demo", "checkout-eu", `"app"`, `"web-7"`, "/app", "/web-7", "migrate", "db-schema", "database", "pg.main",
+	"orders", "users", "secret-provider-class", "vault-sync", "shoal", "team", "settings", "cfg",
+)
+
+func scenariosOf(g *WithT, text string) (names []string) {
+	a, err := Of(text)
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, p := range a.Pitfalls {
+		names = append(names, p.Scenario)
+	}
+	return names
+}
+
+// errorsOf lists what Helm, Kubernetes or the application said of a failure in the recorded run.
+func errorsOf(entries []timeline.Entry) (texts []string) {
+	for i, e := range entries {
+		isSymptom := slices.ContainsFunc(entries, func(step timeline.Entry) bool { return step.Object == "symptom" && step.Saw == i+1 })
+		if e.Type == timeline.Helm && e.Status == timeline.Failed || isSymptom && e.Text != "" {
+			texts = append(texts, e.Text)
+		}
+	}
+	return texts
+}
+
+func TestTheErrorsOfEveryScenarioAreRecognised(t *testing.T) {
+	g := NewWithT(t)
+	recorded, err := results.Reference()
+	g.Expect(err).NotTo(HaveOccurred())
+	// These two fail with no error, so there is only what people say of them.
+	said := map[string][]string{
+		"stale-config":    {"I changed the ConfigMap and the pods did not restart"},
+		"moved-into-hook": {"the upgrade succeeded and deleted our claim", `persistentvolumeclaim "data" not found`},
+	}
+	for _, result := range recorded.Cases {
+		if result.Verdict == verdict.Reproduced {
+			entries, err := recorded.Entries(result)
+			g.Expect(err).NotTo(HaveOccurred())
+			said[result.Scenario] = append(said[result.Scenario], errorsOf(entries)...)
+		}
+	}
+	for _, name := range scenario.BuiltInNames() {
+		g.Expect(slices.Compact(said[name])).To(ContainElement(Satisfy(func(text string) bool {
+			return strings.Contains(text, " ") && slices.Contains(scenariosOf(g, otherNames.Replace(text)), name)
+		})), name)
+	}
+}
+
+func TestTheLikeliestComesFirst(t *testing.T) {
+	for text, want := range map[string]string{
+		"Error: UPGRADE FAILED: another operation (install/upgrade/rollback)\r\n  is in progress":                "pending-release",
+		`Error: INSTALLATION FAILED: failed pre-install: timed out waiting for the condition`:                    "hook-needs-resource",
+		`Helm upgrade failed: pre-upgrade hooks failed: warning: Hook x failed: jobs.batch \"m\" already exists`: "leftover-hook",
+		`Multi-Attach error for volume "pvc-1" Volume is already used by pod(s) wiki-1`:                          "blocked-rollout",
+		`The CustomResourceDefinition "x" is invalid: metadata.annotations: Too long: must have at most 262144`:  "too-large",
+	} {
+		g := NewWithT(t)
+		g.Expect(scenariosOf(g, text)[0]).To(Equal(want))
+	}
+}
+
+func TestNames(t *testing.T) {
+	g := NewWithT(t)
+	for _, name := range finding.Rules {
+		a, err := Of(string(name))
+		g.Expect(a.Pitfalls, err).To(HaveExactElements(And(
+			HaveField("Rule", name), HaveField("Cause", Not(BeEmpty())), HaveField("Fixes", Not(BeEmpty())))))
+	}
+	g.Expect(scenariosOf(g, "the disk is on fire")).To(BeEmpty())
+	_, err := Of("leftover-hooks")
+	g.Expect(err).To(MatchError(ContainSubstring("did you mean leftover-hook?")))
+}
