@@ -75,9 +75,10 @@ func (s *liveStage) standing(wanted []string) []timeline.Entry {
 	return all
 }
 
-// isPending reports whether more time could still help an object.
+// isPending reports whether more time could still help an object. A Job or a pod with no owner comes from the deployer,
+// which has finished.
 func isPending(standing []timeline.Entry) bool {
 	return slices.ContainsFunc(standing, func(e timeline.Entry) bool {
-		return e.Status == timeline.Unready || e.Status == timeline.Absent
+		return e.Status == timeline.Unready || e.Status == timeline.Absent && e.Kind() != "Job" && e.Kind() != "Pod"
 	})
 }
