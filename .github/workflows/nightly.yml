@@ -15,12 +15,12 @@ jobs:
   catalogue:
     name: Kubernetes ${{ matrix.kubernetes }}, shard ${{ matrix.shard }}
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
         kubernetes: ["1.34", "1.36", "1.37"]
-        shard: [1, 2]
+        shard: [1, 2, 3, 4]
         include:
           # A node image is made for one release of kind. These are those of v0.33.0, whose default is the last.
           - kubernetes: "1.34"
@@ -35,10 +35,10 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/setup
       # Both majors run in one job, so that a fix is also installed by Helm 3 and upgraded by Helm 4.
-      - run: make e2e-all ARGS="--helm 3,4 --repeat 5 --shard ${{ matrix.shard }}/2"
+      - run: make e2e-all ARGS="--helm 3,4 --repeat 5 --shard ${{ matrix.shard }}/4"
         env:
           SHOAL_NODE_IMAGE: ${{ matrix.node }}
-        timeout-minutes: 110
+        timeout-minutes: 55
       - if: always()
         uses: actions/upload-artifact@v4
         with:
@@ -71,6 +71,17 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/setup
       - run: make e2e-published
+
+  explore:
+    name: The faults that explore must find
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+      - run: make e2e-explore
 
   compatibility:
     needs: catalogue

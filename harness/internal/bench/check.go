@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"path/filepath"
 
@@ -57,14 +58,19 @@ const growingChart = `{{- range $i := until (int .Values.groups) }}
 {{- end }}
 `
 
+// writeChart returns the folder of a new chart with one template.
+func writeChart(name, template string) (string, error) {
+	dir := filepath.Join(work, name)
+	return dir, errors.Join(
+		store.WriteBytes(filepath.Join(dir, "Chart.yaml"), []byte("{apiVersion: v2, name: "+name+", version: 1.0.0}")),
+		store.WriteBytes(filepath.Join(dir, "templates", "all.yaml"), []byte(template)))
+}
+
 // growth compares 5,000 objects with 500.
 func growth(ctx context.Context) ([]comparison, error) {
-	dir := filepath.Join(work, "big")
-	for name, content := range map[string]string{"Chart.yaml": "{apiVersion: v2, name: big, version: 1.0.0}",
-		"templates/all.yaml": growingChart} {
-		if err := store.WriteBytes(filepath.Join(dir, name), []byte(content)); err != nil {
-			return nil, err
-		}
+	dir, err := writeChart("big", growingChart)
+	if err != nil {
+		return nil, err
 	}
 	large, small, err := alternate(ctx, *rounds, check(dir, "--set", "groups=1000"), check(dir, "--set", "groups=100"))
 	if err != nil {

@@ -78,12 +78,14 @@ func inSeconds(name string, ours, baseline samples, err error) ([]comparison, er
 	return []comparison{compare(name, ours.seconds, baseline.seconds)}, nil
 }
 
-// suite gives Chainsaw as many tests at a time as Shoal takes, which is more than its own default.
+// suite gives Chainsaw the same workers, and as many cases at a time as Shoal takes. A test that waits for a node uses up
+// one of Chainsaw's places, so it gets that many more.
 func suite(ctx context.Context) ([]comparison, error) {
+	const waitingForANode = 4 // eight cases need one, and there are four
+	parallel := strconv.Itoa(lab.DefaultParallel() + waitingForANode)
 	a, b, err := onKept(ctx, append([]string{"--workers", "3"}, incidents...), *rounds,
 		shoalRun(append([]string{"--stage", "install"}, incidents...)...),
-		[]string{"chainsaw", "test", baselines, "--parallel", strconv.Itoa(lab.DefaultParallel()), "--skip-delete",
-			"--no-color"})
+		[]string{"chainsaw", "test", baselines, "--parallel", parallel, "--skip-delete", "--no-color"})
 	return inSeconds("suite", a, b, err)
 }
 

@@ -120,7 +120,10 @@ func (c *checkCommand) repair(cmd *cobra.Command, args []string, report *finding
 	}
 	verb := "the patch repairs"
 	if c.diff {
-		err = findings.Diff(cmd.OutOrStdout(), patch)
+		var elsewhere string
+		if elsewhere, err = findings.Diff(cmd.OutOrStdout(), patch); elsewhere != "" {
+			warn(cmd, "the patch reaches outside the working folder, so apply it in "+elsewhere)
+		}
 	} else if err = patch.Apply(cmd.Context()); err == nil {
 		verb, report = "--fix repairs", patch.Remaining
 		err = c.write(cmd, report)

@@ -1,9 +1,9 @@
-# The install cases of the three incidents. Those that need an exact amount of free CPU cannot share the node.
+# The install cases of the three incidents. Each that needs an exact amount of free CPU takes a node for itself.
 apiVersion: chainsaw.kyverno.io/v1alpha1
 kind: Test
 metadata: {name: cpu-deadlock}
 spec:
-  concurrent: false
+  concurrent: true
   scenarios:
     - {name: naive, bindings: [{name: variant, value: naive}]}
     - {name: helm-lock, bindings: [{name: variant, value: helm-lock}]}

@@ -1,8 +1,27 @@
 # shellcheck shell=bash disable=SC2154 # the case script sets the variables
-# The install cases of scenarios/cpu-deadlock, on the control-plane node.
+# The install cases of scenarios/cpu-deadlock.
+
+# take_node waits for a node that no other such case has, and sends the namespace's pods there, as Shoal does. The lock
+# ends with the case.
+take_node() {
+  local nodes
+  nodes=$(kubectl get nodes --output 'jsonpath={range .items[*]}{.metadata.name}{"\n"}{end}' | sort -r) # workers first
+  until lock_one_of "$nodes"; do sleep 0.2; done
+  kubectl annotate namespace "$NAMESPACE" \
+    "scheduler.alpha.kubernetes.io/node-selector=kubernetes.io/hostname=$node" \
+    'scheduler.alpha.kubernetes.io/defaultTolerations=[{"key":"shoal.local/lane","operator":"Exists"}]'
+}
+
+lock_one_of() {
+  for node in $1; do
+    exec 9>"$SHOAL_CACHE/$node.baseline-lock"
+    if flock --nonblock 9; then return; fi
+  done
+  return 1
+}
 
 free_cpu() {
-  kubectl describe nodes --selector node-role.kubernetes.io/control-plane |
+  kubectl describe node "$node" |
     awk '$1 == "cpu" && $3 ~ /%/ { print 1900 - ($2 ~ /m$/ ? $2 : $2 * 1000) }'
 }
 
@@ -16,6 +35,7 @@ cpu() {
 }
 
 set_up() {
+  take_node
   k apply --filename - <<EOF
 {apiVersion: v1, kind: Pod, metadata: {name: ballast}, spec: {automountServiceAccountToken: false, containers: [
   {name: ballast, image: "docker.io/library/busybox:1.37.0", command: [sleep, "3600"], resources: {requests: {cpu: $(($(free_cpu) - 314))m}}}]}}
@@ -112,8 +132,7 @@ variant_cancel-gate() {
 }
 
 variant_preflight() {
-  kubectl config view --raw >"$work/kubeconfig"
-  fails '600m.*314m' shoal check "$charts/naive" --kubeconfig "$work/kubeconfig" --namespace "$NAMESPACE" --output json
+  fails '600m.*314m' shoal check "$charts/naive" --free-cpu "$(free_cpu)m" --output json
   cpu 314
   lacks . k get deployments,secrets --output name
 }

@@ -14,6 +14,11 @@ func Explanation(a explain.Answer, width int) string {
 	if len(a.Pitfalls) == 0 {
 		return "Shoal knows no pitfall with this text. Paste the whole error, or a warning from `kubectl get events`.\n"
 	}
+	other := func(p explain.Pitfall) string { return heading(p) + ", as in the scenario " + p.Scenario }
+	if a.Vague {
+		return section("This text does not say what went wrong. Pitfalls that end in it include", a.Pitfalls, other, width) +
+			"Paste a warning from `kubectl get events`, or run `shoal check` on the chart. `shoal explain NAME` tells more.\n"
+	}
 	var b strings.Builder
 	field := func(name, text string) {
 		if text != "" {
@@ -33,7 +38,6 @@ func Explanation(a explain.Answer, width int) string {
 	}
 	field("see:", "shoal demo "+p.Scenario+" --replay")
 
-	other := func(p explain.Pitfall) string { return heading(p) + ", as in the scenario " + p.Scenario }
 	if rest := section("\nThe same text can also mean (shoal explain NAME tells more)", a.Pitfalls[1:], other, width); rest != "" {
 		b.WriteString(rest + "`shoal check` on the chart tells which of the rules applies.\n")
 	}

@@ -2,7 +2,6 @@ package findings
 
 import (
 	"io"
-	"os"
 	"path/filepath"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -10,22 +9,42 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/static/check"
 )
 
-// Diff writes a patch that `git apply` takes in the working folder. It has the files' own bytes, and so is no text to
-// make safe for a terminal.
-func Diff(w io.Writer, patch *check.Patch) error {
-	here, err := os.Getwd()
+// Diff writes a patch that `git apply` takes in the working folder. git refuses a path that leads upwards, so for a file
+// that is elsewhere it returns the nearest folder above in which the patch applies, and otherwise "". The patch has the
+// files' own bytes, and so is no text to make safe for a terminal.
+func Diff(w io.Writer, patch *check.Patch) (elsewhere string, err error) {
+	root, err := realPath(".")
 	if err != nil {
-		return err
+		return "", err
 	}
-	for _, file := range patch.Files {
-		name := file.Name
-		if relative, err := filepath.Rel(here, name); err == nil {
-			name = filepath.ToSlash(relative)
+	paths := make([]string, len(patch.Files))
+	for i, file := range patch.Files {
+		if paths[i], err = realPath(file.Name); err != nil { // git does not follow links
+			return "", err
 		}
-		// A tab tells git where a name with spaces ends.
-		if _, err := io.WriteString(w, udiff.Unified("a/"+name+"\t", "b/"+name+"\t", string(file.Old), string(file.New))); err != nil {
-			return err
+		for !filepath.IsLocal(within(root, paths[i])) {
+			root = filepath.Dir(root)
+			elsewhere = root
 		}
 	}
-	return nil
+	for i, file := range patch.Files {
+		name := filepath.ToSlash(within(root, paths[i])) + "\t" // the tab tells git where a name with spaces ends
+		if _, err := io.WriteString(w, udiff.Unified("a/"+name, "b/"+name, string(file.Old), string(file.New))); err != nil {
+			return "", err
+		}
+	}
+	return elsewhere, nil
+}
+
+func realPath(name string) (string, error) {
+	name, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(name)
+}
+
+func within(folder, file string) string {
+	name, _ := filepath.Rel(folder, file) // both are absolute
+	return name
 }

@@ -31,7 +31,11 @@ func Text(w io.Writer, r *finding.Report, width int) error {
 			field("proof:", string(f.Proof)+": "+f.Evidence)
 			field("timeline:", f.Timeline)
 		}
-		field("repair:", repairOf(f))
+		if len(f.Values) > 0 { // not wrapped, so that the flags can be pasted
+			b.WriteString("  repair:   " + plain.Line(repairOf(f)) + "\n")
+		} else {
+			field("repair:", repairOf(f))
+		}
 		if i == len(r.Findings)-1 || r.Findings[i+1].Remedy != f.Remedy {
 			field("remedy:", f.Remedy)
 			field("see:", lessonCommand(f))

@@ -60,7 +60,7 @@ func (m *mender) repair(ctx context.Context, hit rule.Hit) (edits []finding.Edit
 	}
 	for _, edit := range draft.Edits() {
 		file := m.inChart(edit.File)
-		if !m.owns(edit.File) || !isInside(m.root, file) || m.revealsSecret(edit) {
+		if !m.owns(edit.File) || !isInside(m.root, file) || m.revealsSecret(edit) || m.quotesAnotherText(edit, hit) {
 			return nil
 		}
 		edits = append(edits, finding.Edit{File: file, Line: edit.Line, Text: edit.Text, InChart: edit.File})
@@ -70,6 +70,26 @@ func (m *mender) repair(ctx context.Context, hit rule.Hit) (edits []finding.Edit
 		return nil
 	}
 	return edits
+}
+
+// quotesAnotherText reports whether an edit would give the program a value as Helm prints it, where the user has written
+// it otherwise. 10485760 would become "1.048576e+07", and an error that is loud would become one that is not.
+func (m *mender) quotesAnotherText(edit repair.Edit, hit rule.Hit) bool {
+	if !trace.Action.MatchString(edit.Text) {
+		return false
+	}
+	files := append([]valuesFile{{name: m.inChart("values.yaml")}}, m.site.values...)
+	folder := ""
+	for _, subchart := range trace.Scope(hit.Object) {
+		folder += "charts/" + subchart + "/"
+		files = append(files, valuesFile{name: m.inChart(folder + "values.yaml")})
+	}
+	return slices.ContainsFunc(hit.Repair, func(change rule.Change) bool {
+		value, _ := change.Field.In(change.Object.Fields)
+		return change.Action == rule.Quote && slices.ContainsFunc(files, func(file valuesFile) bool {
+			return trace.ValuesFile{Text: m.text(file.name), Declaration: file.declaration}.Respells(value)
+		})
+	})
 }
 
 // revealsSecret reports whether the plain text of an edit's values would carry that of a Secret into the report.

@@ -18,10 +18,10 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
 )
 
-// tree is a chart's files by their names. It gets a Chart.yaml unless it has one.
-type tree map[string]string
+// chartTree is a chart's files by their names. It gets a Chart.yaml unless it has one.
+type chartTree map[string]string
 
-func (files tree) write(t *testing.T) string {
+func (files chartTree) write(t *testing.T) string {
 	dir, chart := t.TempDir(), chartfile.Chart{{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: app, version: 1.0.0}")}}
 	for name, text := range files {
 		chart = append(chart, chartfile.File{Name: name, Data: []byte(strings.TrimPrefix(text, "\n"))})
@@ -78,17 +78,17 @@ spec: {template: {spec: {containers: [{name: c}]}}}
 
 func TestAFindingStandsAtTheLineThatMadeItsField(t *testing.T) {
 	for name, c := range map[string]struct {
-		files tree
+		files chartTree
 		want  string
 	}{
-		"a line of the template": {tree{
+		"a line of the template": {chartTree{
 			"templates/a.yaml": podOfOneContainer + "          env:\n            - name: A\n              value: 4\n",
 		}, "templates/a.yaml:15"},
-		"through include": {tree{
+		"through include": {chartTree{
 			"templates/a.yaml":   podOfOneContainer + `          env: {{- include "env" . | nindent 12 }}`,
 			"templates/_env.tpl": "{{/* a: b */}}\n{{- define \"env\" -}}\n- name: A\n  value: 4\n{{- end }}",
 		}, "templates/_env.tpl:4"},
-		"through range": {tree{
+		"through range": {chartTree{
 			"values.yaml": "env: {A: a, B: 4}",
 			"templates/a.yaml": podOfOneContainer + `          env:
             {{- range $name, $value := .Values.env }}
@@ -96,7 +96,7 @@ func TestAFindingStandsAtTheLineThatMadeItsField(t *testing.T) {
               value: {{ $value }}
             {{- end }}`,
 		}, "templates/a.yaml:16"},
-		"through toYaml, after items of the template's own": {tree{
+		"through toYaml, after items of the template's own": {chartTree{
 			"values.yaml": "env:\n  - {name: B, value: b}\n  - name: C\n    value: 4\n",
 			"templates/a.yaml": podOfOneContainer + `          env:
             - {name: A, value: a}
@@ -104,23 +104,27 @@ func TestAFindingStandsAtTheLineThatMadeItsField(t *testing.T) {
             {{- toYaml . | nindent 12 }}
             {{- end }}`,
 		}, "values.yaml:4"},
-		"the action, where the value is computed": {tree{
+		"a value that only Helm takes for a boolean": {chartTree{
+			"values.yaml":      "env:\n  - name: C\n    value: yes\n",
+			"templates/a.yaml": podOfOneContainer + "          env:\n            {{- toYaml .Values.env | nindent 12 }}",
+		}, "values.yaml:3"},
+		"the action, where the value is computed": {chartTree{
 			"templates/a.yaml": podOfOneContainer + "          env:\n            {{- list (dict \"name\" \"A\" \"value\" 4) | toYaml | nindent 12 }}",
 		}, "templates/a.yaml:14"},
-		"the object's first line, where two actions could have": {tree{
+		"the object's first line, where two actions could have": {chartTree{
 			"templates/a.yaml": "# A comment.\n" + podOfOneContainer + `          env:
             {{- list (dict "name" "A" "value" 4) | toYaml | nindent 12 }}
             {{- list (dict "name" "B") | toYaml | nindent 12 }}`,
 		}, "templates/a.yaml:3"},
-		"the value that decides": {tree{
+		"the value that decides": {chartTree{
 			"values.yaml":      "# A comment.\njob:\n  policy: hook-succeeded\n",
 			"templates/a.yaml": hookJob("helm.sh/hook-delete-policy: {{ .Values.job.policy }}"),
 		}, "values.yaml:3"},
-		"in a chart that reads back what it prints": {tree{
+		"in a chart that reads back what it prints": {chartTree{
 			"templates/a.yaml":   `{{ $job := include "job" . | fromYaml }}{{ if $job.metadata.name }}{{ include "job" . }}{{ end }}`,
 			"templates/_job.tpl": `{{ define "job" }}` + hookJob("helm.sh/hook-delete-policy: hook-succeeded") + `{{ end }}`,
 		}, "templates/_job.tpl:8"},
-		"in a subchart with an alias": {tree{
+		"in a subchart with an alias": {chartTree{
 			"Chart.yaml":                 "apiVersion: v2\nname: app\nversion: 1.0.0\ndependencies:\n  - {name: db, alias: store, version: 1.0.0}",
 			"charts/db/Chart.yaml":       "{apiVersion: v2, name: db, version: 1.0.0}",
 			"charts/db/templates/a.yaml": hookJob("helm.sh/hook-delete-policy: hook-succeeded"),
@@ -140,7 +144,7 @@ func TestAFindingStandsAtTheLineThatMadeItsField(t *testing.T) {
 
 func TestAnExcerptShowsNoSecret(t *testing.T) {
 	g := NewWithT(t)
-	dir := tree{"templates/a.yaml": "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData:\n  pin: 731\n"}.write(t)
+	dir := chartTree{"templates/a.yaml": "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData:\n  pin: 731\n"}.write(t)
 	found := reportOf(t, newChecker(), dir).Findings
 	g.Expect(found).To(HaveExactElements(HaveField("Excerpt", "  pin: [redacted]")))
 	g.Expect(fmt.Sprint(found[0].Repair, found[0].Message)).NotTo(ContainSubstring("731"))
@@ -155,12 +159,15 @@ func TestARepairChangesOnlyWhatItMust(t *testing.T) {
 	secret := func(value string) string {
 		return "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {{ .Release.Name }}-db\nstringData:\n  key: " + value + "\n"
 	}
+	printing := func(value string) string {
+		return podOfOneContainer + "          env:\n            - name: A\n              value: " + value + "\n"
+	}
 	const stored = `lookup "v1" "Secret" $.Release.Namespace (print (.Release.Name) "-db") | dig "data" "key" "" | b64dec`
 	scaler := "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: app}\n" +
 		"spec: {scaleTargetRef: {kind: Deployment, name: app}, maxReplicas: 3}\n"
 	for name, c := range map[string]struct {
 		before, after string // of templates/a.yaml; with no after there is no repair
-		beside        tree
+		beside        chartTree
 	}{
 		"keeps quotes and comments": {
 			before: hookJob(`"helm.sh/hook-delete-policy":  'hook-succeeded'  # keep: this`),
@@ -171,23 +178,28 @@ func TestARepairChangesOnlyWhatItMust(t *testing.T) {
 			after:  `{apiVersion: batch/v1, kind: Job, metadata: {name: j, annotations: {helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: "before-hook-creation,hook-succeeded"}}}`,
 		},
 		"adds between braces": {
-			before: reader(" {labels: {app: app}}"), beside: tree{"templates/c.yaml": configMap},
+			before: reader(" {labels: {app: app}}"), beside: chartTree{"templates/c.yaml": configMap},
 			after: reader(" {labels: {app: app}, annotations: {" + checksum + "}}"),
 		},
 		"adds with the file's own indent": {
-			before: reader("\n        labels: {app: app}"), beside: tree{"templates/c.yaml": configMap},
+			before: reader("\n        labels: {app: app}"), beside: chartTree{"templates/c.yaml": configMap},
 			after: reader("\n        annotations:\n            " + checksum + "\n        labels: {app: app}"),
 		},
 		"takes annotations out of their condition": {
 			before: reader("\n      {{- with .Values.a }}\n      annotations:\n        {{- toYaml . | nindent 8 }}\n      {{- end }}\n      labels: {app: app}"),
 			after:  reader("\n      annotations:\n        " + checksum + "\n      {{- with .Values.a }}\n        {{- toYaml . | nindent 8 }}\n      {{- end }}\n      labels: {app: app}"),
-			beside: tree{"templates/c.yaml": configMap},
+			beside: chartTree{"templates/c.yaml": configMap},
 		},
 		"no template includes itself": {before: reader(" {labels: {app: app}}") + "---\n" + configMap},
 		"one wrong field after another": {
 			before: podOfOneContainer + "          args: [a]\n          image: 4\n          env: [{name: A, value: {{ true }}}]\n",
 			after:  podOfOneContainer + "          args: [a]\n          image: \"4\"\n          env: [{name: A, value: {{ true | quote }}}]\n",
 		},
+		"quotes a number that prints as it is written": {
+			before: printing("{{ .Values.n }}"), after: printing("{{ .Values.n | quote }}"), beside: chartTree{"values.yaml": "\"n\": 8080"},
+		},
+		"does not quote a number that prints otherwise": {before: printing("{{ .Values.max }}"), beside: chartTree{"values.yaml": "max: 10485760"}},
+		"nor a version that loses its zero":             {before: printing("{{ .Values.tag }}"), beside: chartTree{"values.yaml": "tag: 1.10"}},
 		"keeps a drawn value": {
 			before: secret("{{ randAlphaNum 9 | quote }}"), after: secret("{{ " + stored + " | default (randAlphaNum 9) | quote }}"),
 		},
@@ -199,9 +211,9 @@ func TestARepairChangesOnlyWhatItMust(t *testing.T) {
 		"keeps replicas for when the autoscaler is off": {
 			before: deploymentHead + "  replicas: 1\n",
 			after:  deploymentHead + "  {{- if not $.Values.scale }}\n  replicas: 1\n  {{- end }}\n",
-			beside: tree{"values.yaml": "scale: true", "templates/b.yaml": "{{- if .Values.scale }}\n" + scaler + "{{- end }}"},
+			beside: chartTree{"values.yaml": "scale: true", "templates/b.yaml": "{{- if .Values.scale }}\n" + scaler + "{{- end }}"},
 		},
-		"takes no pods away": {before: deploymentHead + "  replicas: 2\n", beside: tree{"templates/b.yaml": scaler}},
+		"takes no pods away": {before: deploymentHead + "  replicas: 2\n", beside: chartTree{"templates/b.yaml": scaler}},
 	} {
 		for form, save := range map[string]func(string) string{
 			"plain": func(text string) string { return text },
@@ -211,7 +223,7 @@ func TestARepairChangesOnlyWhatItMust(t *testing.T) {
 		} {
 			t.Run(name+", "+form, func(t *testing.T) {
 				t.Parallel()
-				g, files := NewWithT(t), tree{"templates/a.yaml": save(c.before)}
+				g, files := NewWithT(t), chartTree{"templates/a.yaml": save(c.before)}
 				for name, text := range c.beside {
 					files[name] = text
 				}
@@ -229,7 +241,7 @@ func TestARepairChangesOnlyWhatItMust(t *testing.T) {
 
 func TestARepairThatDoesNotWorkIsNotOffered(t *testing.T) {
 	// The same line of a helper gives the Job its weight too, and so the repair would leave the order as it is.
-	g, dir := NewWithT(t), tree{
+	g, dir := NewWithT(t), chartTree{
 		"templates/_hook.tpl":   "{{ define \"hook\" }}\n  annotations:\n    helm.sh/hook: pre-install\n    helm.sh/hook-weight: \"1\"\n{{ end }}",
 		"templates/secret.yaml": "apiVersion: v1\nkind: Secret\nmetadata:\n  name: s{{ include \"hook\" . }}",
 		"templates/job.yaml": "apiVersion: batch/v1\nkind: Job\nmetadata:\n  name: j{{ include \"hook\" . }}\n" +
@@ -240,7 +252,7 @@ func TestARepairThatDoesNotWorkIsNotOffered(t *testing.T) {
 
 func TestAChartThatCannotBeEditedGetsItsOwnValuesNamed(t *testing.T) {
 	g := NewWithT(t)
-	dir := tree{
+	dir := chartTree{
 		"values.yaml":      "useHooks: true\nauth: true",
 		"templates/a.yaml": podOfOneContainer + "          {{- if .Values.auth }}\n          envFrom: [{secretRef: {name: s}}]\n          {{- end }}",
 		"templates/s.yaml": "apiVersion: v1\nkind: Secret\nmetadata:\n  name: s\n  {{- if .Values.useHooks }}\n  annotations: {helm.sh/hook: post-install}\n  {{- end }}",
@@ -278,7 +290,7 @@ func TestTenRulesRepairTheCatalogue(t *testing.T) {
 
 func TestNothingOutsideTheTreeIsWritten(t *testing.T) {
 	g, job := NewWithT(t), hookJob("helm.sh/hook-delete-policy: hook-succeeded")
-	outside, dir := tree{"job.yaml": job}.write(t), tree{"templates/.keep": "", "files/job.yaml": job}.write(t)
+	outside, dir := chartTree{"job.yaml": job}.write(t), chartTree{"templates/.keep": "", "files/job.yaml": job}.write(t)
 	link := filepath.Join(dir, "templates/job.yaml")
 	g.Expect(os.Symlink(filepath.Join(outside, "job.yaml"), link)).To(Succeed())
 	g.Expect(reportOf(t, newChecker(), dir).Findings).To(HaveExactElements(HaveField("Fixable", false)))
@@ -292,7 +304,7 @@ func TestNothingOutsideTheTreeIsWritten(t *testing.T) {
 
 func TestAPatchThatCannotBeAppliedWritesNothing(t *testing.T) {
 	job := hookJob("helm.sh/hook-delete-policy: hook-succeeded")
-	files := tree{"templates/a.yaml": job, "templates/b.yaml": strings.Replace(job, "migrate", "seed", 1)}
+	files := chartTree{"templates/a.yaml": job, "templates/b.yaml": strings.Replace(job, "migrate", "seed", 1)}
 	g, dir := NewWithT(t), files.write(t)
 	first := filepath.Join(dir, "templates/a.yaml")
 	g.Expect(os.Chmod(first, 0o640)).To(Succeed())

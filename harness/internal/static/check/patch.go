@@ -59,7 +59,7 @@ func (c *Checker) Patch(ctx context.Context, names []string, report *finding.Rep
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case worse == "":
-			patch.Remaining = next
+			patch.Remaining, patch.Repairs = next, patch.Repairs+len(chosen)
 		case len(chosen) > 1: // to find out which it is
 			c.edited, alone = accepted, true
 		default:
@@ -68,7 +68,8 @@ func (c *Checker) Patch(ctx context.Context, names []string, report *finding.Rep
 		}
 	}
 
-	patch.Repairs = len(report.Findings) - len(patch.Remaining.Findings)
+	// One repair may remove several findings, or bring to light one that the first had hidden.
+	patch.Repairs = max(patch.Repairs, len(report.Findings)-len(patch.Remaining.Findings))
 	for _, name := range slices.Sorted(maps.Keys(c.edited)) {
 		file := Patched{name, original[name], c.edited[name]}
 		if bytes.HasPrefix(file.Old, byteOrderMark) {

@@ -155,11 +155,13 @@ func lineOf(o *plan.Object, template string) int {
 // excerpt shows no more of a Secret's line than its key, unless an action prints the rest.
 func (s *site) excerpt(at finding.Place, o *plan.Object, secrets *timeline.Redactor) string {
 	line := s.line(at)
-	if strings.ContainsRune(line, 0) || strings.HasSuffix(at.File, ".tgz") {
+	standsForAll := at == s.whole && at.Line == 1 && s.manifest == nil // and says nothing of the fault
+	if strings.ContainsRune(line, 0) || strings.HasSuffix(at.File, ".tgz") || standsForAll {
 		return ""
 	}
 	key, value, isField := strings.Cut(line, ":")
-	isHeading := slices.Contains([]string{"apiVersion", "kind", "name", "type"}, strings.TrimSpace(key))
+	isHeading := slices.Contains([]string{"apiVersion", "kind", "name", "type"}, strings.TrimSpace(key)) ||
+		at.File == s.inChart("Chart.yaml")
 	switch {
 	case !isField:
 		line = secrets.Text(line)

@@ -20,6 +20,8 @@ type Answer struct {
 	FormatVersion int `json:"formatVersion"`
 	// Pitfalls has the likeliest first. It is empty if the text is none that Shoal knows.
 	Pitfalls []Pitfall `json:"pitfalls"`
+	// Vague says that the text fits many causes, of which the pitfalls are only some.
+	Vague bool `json:"vague"`
 }
 
 // Pitfall is one explanation.
@@ -57,11 +59,17 @@ func Of(text string) (Answer, error) {
 	}
 
 	found := matches(signs, text)
+	if unreachable.MatchString(text) {
+		return answer(found)
+	}
+	vague := len(found) == 0
 	for i := 0; len(found) == 0 && i < len(faintSigns); i++ {
 		found = matches(faintSigns[i:i+1], text)
 	}
 	if len(found) > 0 || !oneName.MatchString(text) {
-		return answer(found)
+		a, err := answer(found)
+		a.Vague = vague && len(found) > 1
+		return a, err
 	}
 	if nearest := plain.Nearest(text, names); nearest != "" {
 		return Answer{}, exit.Inputf("there is no rule or scenario %s; did you mean %s?", text, nearest)

@@ -86,3 +86,11 @@ func TestNames(t *testing.T) {
 	_, err := Of("leftover-hooks")
 	g.Expect(err).To(MatchError(ContainSubstring("did you mean leftover-hook?")))
 }
+
+func TestATimeoutAloneNamesNoCause(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(Of("Error: UPGRADE FAILED: context deadline exceeded")).To(HaveField("Vague", true))
+	g.Expect(Of(`jobs.batch "m" already exists`)).To(HaveField("Vague", false))
+	g.Expect(scenariosOf(g, "Kubernetes cluster unreachable: context deadline exceeded")).To(BeEmpty())
+	g.Expect(scenariosOf(g, "post-upgrade hooks failed: timed out waiting for the condition")[0]).To(Equal("hook-needs-resource"))
+}

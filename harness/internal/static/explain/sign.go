@@ -51,7 +51,7 @@ var signs = []sign{
 	when(`another operation \(install/upgrade/rollback\) is in progress|pending-(install|upgrade|rollback)\b`,
 		pendingRelease, of(finding.InsufficientCapacity)),
 	when(`release has no 0 version`, pendingRelease),
-	when(`has no deployed releases`, of(finding.StuckFinalizer), pendingRelease),
+	when(`has no deployed releases`, pendingRelease, of(finding.StuckFinalizer)),
 	when(`cannot be imported into the current release|invalid ownership metadata`,
 		of(finding.OwnershipConflict), of(finding.FixedName), of(finding.SharedObject)),
 	when(`hook.* failed.*(already exists|spec\.template: Invalid value)|jobs\.batch \S+ already exists`,
@@ -92,10 +92,15 @@ var signs = []sign{
 	when(`StatefulSet/\S+ not ready`, stuckSet),
 }
 
+// unreachable is a timeout that says nothing of a chart.
+var unreachable = regexp.MustCompile(`(?i)cluster unreachable|unable to connect to the server|failed to (download|fetch)`)
+
 // faintSigns fit many causes, and count only where no sign does. Two pitfalls give no error, and go by what people say.
 var faintSigns = []sign{
 	when(`(failed pre-\w+|pre-\w+ hooks failed).*(timed out|deadline exceeded)`,
 		of(finding.HookNeedsResource), of(finding.QuotaNeedsResources), of(finding.UnmanagedDependency), jobAsHook),
+	when(`(failed post-\w+|post-\w+ hooks failed).*(timed out|deadline exceeded)`,
+		of(finding.HookNeedsResource), of(finding.QuotaNeedsResources), of(finding.LeftoverHook)),
 	when(`BackoffLimitExceeded|Job Failed`, of(finding.LeftoverHook), of(finding.StuckFinalizer)),
 	when(`timed out waiting for the condition|deadline exceeded|timeout waiting for|exceed context deadline`,
 		of(finding.InsufficientCapacity), of(finding.BlockedRollout), of(finding.PostHookDeadlock),

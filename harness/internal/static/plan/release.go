@@ -167,7 +167,7 @@ func (d *Decoder) Release(documents []render.Document, sorter Sorter) (*Release,
 	}
 	for _, o := range r.All() {
 		if err := o.readPod(); err != nil {
-			r.Unchecked = append(r.Unchecked, fmt.Sprintf("a part of the pod of %s, which cannot be read: %v", o, err))
+			r.Unchecked = append(r.Unchecked, fmt.Sprintf("a part of the pod of %s, where a field has the wrong type", o))
 		}
 		for _, name := range secretsMadeBy(o) {
 			o.Makes = append(o.Makes, ID{Kind: "Secret", Namespace: o.Namespace, Name: name})

@@ -131,9 +131,14 @@ var existingSecret = regexp.MustCompile(`(?i)^existing.*secret(name)?$`)
 // Such a value is named on the key's line, or in the other branch above it.
 func forSecret(document *trace.Document, hit rule.Hit) (settings [][]Assignment) {
 	isEmpty := func(value any) bool { return value == nil || value == "" }
-	for _, path := range trace.Scope(document.Object).Search(document.Values, func(at kube.Path, value any) bool {
-		return existingSecret.MatchString(at.Last()) && isEmpty(value)
-	}) {
+	namesSecret := func(at kube.Path, value any) bool { return existingSecret.MatchString(at.Last()) && isEmpty(value) }
+	paths := trace.Scope(document.Object).Search(document.Values, namesSecret)
+	for _, path := range namedBy(document) { // values.yaml may have it only as a comment
+		if value, given := path.In(document.Values); !given && namesSecret(path, value) {
+			paths = append(paths, path)
+		}
+	}
+	for _, path := range paths {
 		settings = append(settings, []Assignment{{Path: path, Value: "your-secret"}})
 	}
 

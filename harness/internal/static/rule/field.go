@@ -59,7 +59,7 @@ func (p *pass) refuseType(o *plan.Object, mismatch *json.UnmarshalTypeError) {
 			hit.change(Quote, wrong...)
 		}
 		hit.Remedy = "Print the value through quote. Without that, YAML reads 14 as a number and yes as true, even " +
-			"where the values file has a string."
+			"where the values file has a string. Quote it in that file too, or 1.10 arrives as 1.1."
 	}
 }
 

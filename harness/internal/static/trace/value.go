@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	helmyaml "sigs.k8s.io/yaml"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
@@ -119,14 +120,34 @@ func (f ValuesFile) Line(path kube.Path, inForce map[string]any) (line, depth in
 			continue
 		}
 		last := steps[len(steps)-1]
-		var written any
 		value, _ := path.In(inForce)
-		if len(steps) == len(path) && last.value.Kind == yaml.ScalarNode && (last.value.Decode(&written) != nil || !alike(written, value)) {
+		if len(steps) == len(path) && last.value.Kind == yaml.ScalarNode && !alike(asHelmReads(last.value), value) {
 			continue
 		}
 		line, depth = root.offset+last.key.Line, len(steps)
 	}
 	return line, depth
+}
+
+// asHelmReads gives the value of a scalar. To Helm, yes is true and every number is a float.
+func asHelmReads(scalar *yaml.Node) (value any) {
+	if scalar.Style != 0 || helmyaml.Unmarshal([]byte(scalar.Value), &value) != nil {
+		return scalar.Value
+	}
+	return value
+}
+
+// Respells reports whether the file has the value in a spelling that a template would not print, as 1.10 is of 1.1.
+func (f ValuesFile) Respells(value any) bool {
+	var respells func(node *yaml.Node) bool
+	respells = func(node *yaml.Node) bool {
+		if node == nil || node.Kind != yaml.ScalarNode {
+			return node != nil && slices.ContainsFunc(node.Content, respells)
+		}
+		read := asHelmReads(node)
+		return alike(read, value) && fmt.Sprint(read) != node.Value
+	}
+	return slices.ContainsFunc(f.roots(), func(root valuesRoot) bool { return respells(root.node) })
 }
 
 // valuesRoot is a mapping of values. One that was written as a block of text counts its lines from an offset.
