@@ -39,7 +39,11 @@ func Main() int {
 
 	root, started := newRoot(), false
 	root.SetOut(forgiving{os.Stdout})
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := cmd.ValidateFlagGroups() // cobra would do so only after this
+		started = err == nil
+		return err
+	}
 	command, err := root.ExecuteContextC(ctx)
 	switch {
 	case err == nil:

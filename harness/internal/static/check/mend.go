@@ -60,7 +60,7 @@ func (m *mender) repair(ctx context.Context, hit rule.Hit) (edits []finding.Edit
 	}
 	for _, edit := range draft.Edits() {
 		file := m.inChart(edit.File)
-		if !m.owns(edit.File) || !isInside(m.root, file) || m.revealsSecret(edit) || m.quotesAnotherText(edit, hit) {
+		if !m.owns(edit.File) || !isInside(m.root, file) || m.revealsSecret(edit, hit) || m.quotesAnotherText(edit, hit) {
 			return nil
 		}
 		edits = append(edits, finding.Edit{File: file, Line: edit.Line, Text: edit.Text, InChart: edit.File})
@@ -93,7 +93,10 @@ func (m *mender) quotesAnotherText(edit repair.Edit, hit rule.Hit) bool {
 }
 
 // revealsSecret reports whether the plain text of an edit's values would carry that of a Secret into the report.
-func (m *mender) revealsSecret(edit repair.Edit) bool {
+func (m *mender) revealsSecret(edit repair.Edit, hit rule.Hit) bool {
+	if hit.Object.Kind == "Secret" && hit.Repair[0].Action == rule.Quote && !trace.Action.MatchString(edit.Text) {
+		return true // a value that is no string is not among the secrets that are known
+	}
 	text := trace.Action.ReplaceAllString(edit.Text, "")
 	for line := range strings.Lines(text) {
 		if _, value, _ := strings.Cut(line, ":"); m.secrets.Text(value) != value {

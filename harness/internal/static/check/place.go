@@ -160,7 +160,7 @@ func (s *site) excerpt(at finding.Place, o *plan.Object, secrets *timeline.Redac
 		return ""
 	}
 	key, value, isField := strings.Cut(line, ":")
-	isHeading := slices.Contains([]string{"apiVersion", "kind", "name", "type"}, strings.TrimSpace(key)) ||
+	isHeading := slices.Contains([]string{"apiVersion", "kind", "metadata", "name", "type"}, strings.TrimSpace(key)) ||
 		at.File == s.inChart("Chart.yaml")
 	switch {
 	case !isField:

@@ -66,7 +66,7 @@ func (p *pass) refuseType(o *plan.Object, mismatch *json.UnmarshalTypeError) {
 // mistyped lists the fields that hold that sort of value at a path of the decoder. Such a path names no item of a list
 // and no key of a map, and it does name Go's embedded types.
 func mistyped(o *plan.Object, decoded, sort string) []kube.Path {
-	path := kube.Path(slices.DeleteFunc(kube.ParsePath(decoded), token.IsExported))
+	path := slices.DeleteFunc(kube.ParsePath(decoded), token.IsExported)
 	holdsSort := func(value any) bool {
 		switch value.(type) {
 		case string:

@@ -177,7 +177,7 @@ func (r record) endsInTrouble(workload string) bool {
 
 // lastWords gives the last line that a workload's pods logged, or else their last trouble, as a clause.
 func (r record) lastWords(workload string) string {
-	own := record(slices.DeleteFunc(slices.Clone(r), func(e timeline.Entry) bool { return !e.Concerns(workload) }))
+	own := slices.DeleteFunc(slices.Clone(r), func(e timeline.Entry) bool { return !e.Concerns(workload) })
 	if logs := own.of(timeline.Log); len(logs) > 0 {
 		return logged(logs[len(logs)-1])
 	}

@@ -91,7 +91,7 @@ func (e *Explorer) Search(ctx context.Context, cluster Cluster, keep runner.Repo
 	answers := make([]answer, len(trials))
 	err := s.each(len(trials), func(i int) (err error) {
 		answers[i], err = s.try(ctx, budget, trials[i])
-		s.tell(trials[i], answers[i], budget)
+		s.tell(budget, trials[i], answers[i])
 		return err
 	})
 	report := s.report(trials, answers)
@@ -204,7 +204,7 @@ func whyUntried(a attempt, ended error) string {
 	return ""
 }
 
-func (s *search) tell(t trial, a answer, budget context.Context) {
+func (s *search) tell(budget context.Context, t trial, a answer) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.done++

@@ -121,7 +121,7 @@ func (t trial) name() string {
 }
 
 func message(t trial, found effect) string {
-	done := t.Disturb.String()
+	done := t.String()
 	if slices.Contains([]scenario.Disturbance{scenario.Killing, scenario.Refusing}, t.By) {
 		done += ", and run the command again"
 	}
