@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
@@ -178,7 +179,7 @@ func (r record) endsInTrouble(workload string) bool {
 // lastWords gives the last line that a workload's pods logged, or else their last trouble, as a clause.
 func (r record) lastWords(workload string) string {
 	own := slices.DeleteFunc(slices.Clone(r), func(e timeline.Entry) bool { return !e.Concerns(workload) })
-	if logs := own.of(timeline.Log); len(logs) > 0 {
+	if logs := own.logs(); len(logs) > 0 {
 		return logged(logs[len(logs)-1])
 	}
 	return own.lastTrouble()
@@ -195,12 +196,17 @@ func (r record) lastTrouble() string {
 
 // wordsBefore gives the last line that a container logged around its crash, as a clause.
 func (r record) wordsBefore(crashed timeline.Entry) (clause string) {
-	for _, e := range r.of(timeline.Log) {
+	for _, e := range r.logs() {
 		if e.Object == crashed.Object && (clause == "" || e.At <= crashed.At) {
 			clause = logged(e)
 		}
 	}
 	return clause
+}
+
+// logs leaves out the lines that have no word, such as the caret under a statement.
+func (r record) logs() record {
+	return slices.DeleteFunc(r.of(timeline.Log), func(e timeline.Entry) bool { return !strings.ContainsFunc(e.Text, unicode.IsLetter) })
 }
 
 func logged(e timeline.Entry) string {
