@@ -37,20 +37,21 @@ type mender struct {
 // mend gives each finding its repair, or else the values that remove it. It reports whether it has tried every repair.
 func (m *mender) mend(ctx context.Context, findings []finding.Finding) (complete bool) {
 	m.tries = min(mostTries, max(fewestTries, objectsPerTry/max(1, len(m.analysis.Inputs[0].Install.All()))))
-	complete = true
 	for i, hit := range m.analysis.Hits {
 		if f := &findings[i]; f.Reason == "" && hit.Repair != nil && m.chart != "" && m.traced() != nil {
-			complete = complete && m.tries > 0
+			if m.tries <= 0 {
+				return false
+			}
 			f.Repair = m.repair(ctx, hit.Hit)
 			f.Fixable = f.Repair != nil
 		}
 	}
 	for i, hit := range m.analysis.Hits {
-		if f := &findings[i]; f.Reason == "" && !f.Fixable && hit.Severity != finding.Note && m.traced() != nil {
+		if f := &findings[i]; f.Reason == "" && !f.Fixable && hit.Severity != finding.Note && m.tries > 0 && m.traced() != nil {
 			f.Values = m.values(ctx, hit.Hit)
 		}
 	}
-	return complete
+	return true
 }
 
 func (m *mender) repair(ctx context.Context, hit rule.Hit) (edits []finding.Edit) {

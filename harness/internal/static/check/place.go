@@ -96,7 +96,11 @@ func (s *site) placeManifest(file string, o *plan.Object, field kube.Path) findi
 	if file == s.whole.File {
 		from = o.Line
 	}
-	return finding.Place{File: file, Line: cmp.Or(s.inManifests(file, o, from, field), from, lineOf(o, s.text(file)))}
+	line := cmp.Or(s.inManifests(file, o, from, field), from)
+	if line == 0 {
+		line = lineOf(o, s.text(file))
+	}
+	return finding.Place{File: file, Line: line}
 }
 
 // fileOf names an object's template in its chart.

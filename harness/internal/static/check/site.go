@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -33,6 +32,7 @@ type site struct {
 	traced func() *trace.Map
 	edited map[string][]byte // as in Checker
 	texts  map[string]string
+	lines  map[string][]string
 	parsed map[string]trace.Manifests
 }
 
@@ -73,7 +73,7 @@ func (s *site) open(ctx context.Context, r Request) {
 }
 
 // close lets go of what was read, which is too much to keep for a whole repository.
-func (s *site) close() { s.traced, s.texts, s.parsed = nil, nil, nil }
+func (s *site) close() { s.traced, s.texts, s.lines, s.parsed = nil, nil, nil, nil }
 
 // find gives nil for an object that cannot be traced.
 func (s *site) find(o *plan.Object) *trace.Document {
@@ -98,7 +98,7 @@ func (s *site) text(file string) string {
 			data, _ = plain.ReadFile(file, kube.MaxManifestBytes)
 		}
 		if s.texts == nil {
-			s.texts, s.parsed = map[string]string{}, map[string]trace.Manifests{}
+			s.texts, s.lines, s.parsed = map[string]string{}, map[string][]string{}, map[string]trace.Manifests{}
 		}
 		s.texts[file] = string(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))
 	}
@@ -116,10 +116,12 @@ func (s *site) inManifests(file string, o *plan.Object, from int, field kube.Pat
 
 // line is "" past the end of the file.
 func (s *site) line(at finding.Place) string {
-	for i, line := range slices.Collect(strings.Lines(s.text(at.File))) {
-		if i+1 == at.Line {
-			return strings.TrimRight(line, " \t\n")
-		}
+	text := s.text(at.File)
+	if s.lines[at.File] == nil {
+		s.lines[at.File] = strings.Split(text, "\n")
+	}
+	if lines := s.lines[at.File]; at.Line >= 1 && at.Line <= len(lines) {
+		return strings.TrimRight(lines[at.Line-1], " \t")
 	}
 	return ""
 }

@@ -59,7 +59,7 @@ func Of(text string) (Answer, error) {
 	}
 
 	found := matches(signs, text)
-	if unreachable.MatchString(text) {
+	if unreachable.find(text) != "" {
 		return answer(found)
 	}
 	vague := len(found) == 0
@@ -84,7 +84,7 @@ type match struct {
 
 func matches(among []sign, text string) (found []match) {
 	for _, s := range among {
-		matched := s.text.FindString(text)
+		matched := s.find(text)
 		for _, suspected := range s.suspects {
 			if matched != "" && !slices.ContainsFunc(found, func(m match) bool { return m.suspect == suspected }) {
 				found = append(found, match{suspected, plain.Cut(matched, 200)})

@@ -8,7 +8,7 @@ import (
 
 // sign is a piece of an error's text, with what may be behind it, the likeliest first.
 type sign struct {
-	text     *regexp.Regexp
+	pattern  string // compiled only when it is needed, since every command would otherwise wait for that
 	suspects []suspect
 }
 
@@ -19,7 +19,12 @@ type suspect struct {
 }
 
 func when(text string, suspects ...suspect) sign {
-	return sign{regexp.MustCompile("(?i)" + text), suspects}
+	return sign{text, suspects}
+}
+
+// find gives the part of the text that the sign matches, or "".
+func (s sign) find(text string) string {
+	return regexp.MustCompile("(?i)" + s.pattern).FindString(text)
 }
 
 func of(rule finding.Rule) suspect { return suspect{rule: rule} }
@@ -93,7 +98,7 @@ var signs = []sign{
 }
 
 // unreachable is a timeout that says nothing of a chart.
-var unreachable = regexp.MustCompile(`(?i)cluster unreachable|unable to connect to the server|failed to (download|fetch)`)
+var unreachable = when(`cluster unreachable|unable to connect to the server|failed to (download|fetch)`)
 
 // faintSigns fit many causes, and count only where no sign does. Two pitfalls give no error, and go by what people say.
 var faintSigns = []sign{

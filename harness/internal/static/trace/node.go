@@ -84,13 +84,24 @@ func repeatedIn(node *yaml.Node, at kube.Path) kube.Path {
 	return nil
 }
 
+// identity is an object's kind and name. With no name, it stands for every object of the kind.
+type identity struct{ kind, name string }
+
+func identityOf(root *yaml.Node) identity {
+	return identity{scalarAt(root, kube.Path{"kind"}), scalarAt(root, kube.Path{"metadata", "name"})}
+}
+
 // Manifests is a file of plain manifests.
-type Manifests []*yaml.Node
+type Manifests map[identity][]*yaml.Node
 
 // ReadManifests takes what it can of a file.
-func ReadManifests(text string) (objects Manifests) {
-	for _, root := range parseAll(text) {
-		objects = append(objects, objectsIn(root)...)
+func ReadManifests(text string) Manifests {
+	objects := Manifests{}
+	for _, document := range parseAll(text) {
+		for _, root := range objectsIn(document) {
+			id := identityOf(root)
+			objects[id] = append(objects[id], root)
+		}
 	}
 	return objects
 }
@@ -98,8 +109,8 @@ func ReadManifests(text string) (objects Manifests) {
 // Line gives that of a field of an object, or else the object's first. It gives 0 if the file has no such object. Of
 // several, it takes the first from that line on.
 func (m Manifests) Line(kind, name string, from int, field kube.Path) int {
-	for _, root := range m {
-		if root.Line < from || scalarAt(root, kube.Path{"kind"}) != kind || scalarAt(root, kube.Path{"metadata", "name"}) != name {
+	for _, root := range m[identity{kind, name}] {
+		if root.Line < from {
 			continue
 		}
 		if steps := follow(root, field); len(field) > 0 && len(steps) == len(field) {

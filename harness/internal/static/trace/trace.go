@@ -30,8 +30,8 @@ type Map struct {
 	lines     map[string][]string // of each file, with their ends
 	marks     []Spot              // by number
 	result    *render.Result
-	printed   map[string][]int  // places in the result's Contents, by template
-	documents map[int]*Document // likewise, once they have been parsed
+	printed   map[string][]int                   // places in the result's Contents, by template
+	documents map[string]map[identity][]Document // by template, once it has been parsed
 }
 
 // Chart traces one. Post-renderers are left out, since they keep no lines.
@@ -40,7 +40,7 @@ func Chart(ctx context.Context, pool *render.Pool, r render.Request) (*Map, erro
 	if err != nil {
 		return nil, err
 	}
-	m := &Map{lines: map[string][]string{}, printed: map[string][]int{}, documents: map[int]*Document{}}
+	m := &Map{lines: map[string][]string{}, printed: map[string][]int{}, documents: map[string]map[identity][]Document{}}
 	files = files.Unpacked()
 	for i, f := range files {
 		name := strings.ReplaceAll(f.Name, ".tgz/", "-tgz/") // Helm would take the folder for an archive
@@ -55,9 +55,7 @@ func Chart(ctx context.Context, pool *render.Pool, r render.Request) (*Map, erro
 		return nil, err
 	}
 	for _, d := range slices.Concat(m.result.Install, m.result.Upgrade) {
-		if !slices.Contains(m.printed[d.Template], d.Content) {
-			m.printed[d.Template] = append(m.printed[d.Template], d.Content)
-		}
+		m.printed[d.Template] = append(m.printed[d.Template], d.Content)
 	}
 	return m, json.Unmarshal(m.result.Values, &m.Values)
 }
@@ -84,30 +82,40 @@ type Document struct {
 
 // Find returns nil for an object that the chart does not print, or not in a way that can be told from another.
 func (m *Map) Find(o *plan.Object) *Document {
-	var named, ofKind []*Document
-	for _, place := range m.printed[o.Template] {
-		if m.documents[place] == nil {
-			m.documents[place] = &Document{root: parseYAML(m.result.Texts[place]), printed: strings.Split(m.result.Texts[place], "\n")}
-		}
-		for _, root := range objectsIn(m.documents[place].root) {
-			d := &Document{m, o, root, m.documents[place].printed}
-			if scalarAt(root, kube.Path{"kind"}) != o.Kind {
-				continue
-			}
-			if ofKind = append(ofKind, d); scalarAt(root, kube.Path{"metadata", "name"}) == o.Name {
-				named = append(named, d)
-			}
-		}
-	}
+	documents := m.documentsOf(o.Template)
+	named, ofKind := documents[identity{o.Kind, o.Name}], documents[identity{kind: o.Kind}]
 	// A name may be random. Documents that begin on the same line are then as good as each other.
-	differs := func(d *Document) bool { return d.First() != ofKind[0].First() }
+	differs := func(d Document) bool { return d.First() != ofKind[0].First() }
+	var found Document
 	switch {
 	case len(named) > 0:
-		return named[len(named)-1]
+		found = named[len(named)-1]
 	case len(ofKind) > 0 && !slices.ContainsFunc(ofKind, differs):
-		return ofKind[0]
+		found = ofKind[0]
+	default:
+		return nil
 	}
-	return nil
+	found.Object = o
+	return &found
+}
+
+func (m *Map) documentsOf(template string) map[identity][]Document {
+	if documents, parsed := m.documents[template]; parsed {
+		return documents
+	}
+	documents := map[identity][]Document{}
+	for _, place := range slices.Compact(slices.Sorted(slices.Values(m.printed[template]))) {
+		text := m.result.Texts[place]
+		lines := strings.Split(text, "\n")
+		for _, root := range objectsIn(parseYAML(text)) {
+			id := identityOf(root)
+			for _, key := range slices.Compact([]identity{id, {kind: id.kind}}) {
+				documents[key] = append(documents[key], Document{Map: m, root: root, printed: lines})
+			}
+		}
+	}
+	m.documents[template] = documents
+	return documents
 }
 
 // spotOf gives the line of a template that printed a node's line, or the zero Spot.
