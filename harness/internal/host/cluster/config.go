@@ -40,6 +40,16 @@ etcd:
 	quickKeys  = "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\nencryptionAlgorithm: ECDSA-P256\n"
 	skipPhases = "kind: InitConfiguration\nskipPhases: [preflight, kubelet-finalize]\n"
 
+	readPatches = "kind: InitConfiguration\npatches: {directory: " + patchFolder + "}\n"
+
+	// A run is short of CPU and not of memory, so the busiest programs collect their garbage less often.
+	collectLess = `apiVersion: kubeadm.k8s.io/v1beta4
+kind: ClusterConfiguration
+apiServer: {extraEnvs: [{name: GOGC, value: "250"}, {name: GOMEMLIMIT, value: 1GiB}]}
+controllerManager: {extraEnvs: [{name: GOGC, value: "250"}]}
+etcd: {local: {extraEnvs: [{name: GOGC, value: "250"}]}}
+`
+
 	// The first argument is the kind of configuration, and the second stands in for kubeadm's limits of up to 5 minutes.
 	waitLonger = `apiVersion: kubeadm.k8s.io/v1beta4
 kind: %s
@@ -67,6 +77,7 @@ func (h Host) config(o Options) *v1alpha4.Cluster {
 	}
 	patches := []string{
 		fmt.Sprintf(reserveCPU, h.Engine.CPUs*1000-AllocatableMilliCPU), tuneControlPlane, quickKeys, skipPhases,
+		readPatches, collectLess,
 	}
 	if h.Patience > 1 {
 		for _, kind := range []string{"InitConfiguration", "JoinConfiguration"} {

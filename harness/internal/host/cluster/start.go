@@ -18,7 +18,10 @@ import (
 // node before kubeadm has begun: on cgroup v2 that breaks the node's entry point, and kind may restart containerd.
 func (c *Cluster) start(ctx context.Context, o Options) error {
 	group, ctx := errgroup.WithContext(ctx)
-	preload := sync.OnceFunc(func() { group.Go(func() error { return c.preload(ctx, o.Preload) }) })
+	preload := sync.OnceFunc(func() {
+		group.Go(func() error { return c.patchDNS(ctx) })
+		group.Go(func() error { return c.preload(ctx, o.Preload) })
+	})
 	group.Go(func() error {
 		err := c.create(ctx, o, kubeadmLog{began: preload})
 		if err == nil {

@@ -16,6 +16,7 @@ spec:
           args: [--watch-all-namespaces, --concurrent=16, ${args}]
           env:
             - {name: RUNTIME_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+            - {name: GOGC, value: "250"}
           readinessProbe: {tcpSocket: {port: ${port}}, periodSeconds: 1, timeoutSeconds: 10}
           volumeMounts: [{name: tmp, mountPath: /tmp}, {name: data, mountPath: /data}]
       volumes: [{name: tmp, emptyDir: {}}, {name: data, emptyDir: {}}]
