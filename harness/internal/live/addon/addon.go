@@ -84,14 +84,14 @@ type Manager struct {
 	Log    *progress.Log
 
 	mu      sync.Mutex
-	starts  map[scenario.Addon]*start
+	tasks   map[string]*task
 	created []kube.Ref
 }
 
-// start lets one caller at a time try to start an add-on.
-type start struct {
-	turn  *semaphore.Weighted
-	ready bool
+// task lets one caller at a time try something that has to succeed only once.
+type task struct {
+	turn *semaphore.Weighted
+	done bool
 }
 
 // Ensure starts the add-ons together and returns when all of them work.
@@ -103,36 +103,41 @@ func (m *Manager) Ensure(ctx context.Context, addons []scenario.Addon) error {
 	return group.Wait()
 }
 
-// ensure remembers only success. A caller whose context ended, or who met a passing failure, spoils nothing for the
-// next.
 func (m *Manager) ensure(ctx context.Context, a scenario.Addon) error {
-	m.mu.Lock()
-	if m.starts == nil {
-		m.starts = map[scenario.Addon]*start{}
-	}
-	if m.starts[a] == nil {
-		m.starts[a] = &start{turn: semaphore.NewWeighted(1)}
-	}
-	s := m.starts[a]
-	m.mu.Unlock()
-
-	if err := s.turn.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer s.turn.Release(1)
-	if s.ready {
-		return nil
-	}
-	if err := m.start(ctx, a); err != nil {
+	if err := m.once(ctx, "start "+string(a), func() error { return m.start(ctx, a) }); err != nil {
 		return fmt.Errorf("add-on %s is not ready: %w", a, err)
 	}
-	s.ready = true
 	return nil
+}
+
+// once remembers only success. A caller whose context ended, or who met a passing failure, spoils nothing for the next.
+func (m *Manager) once(ctx context.Context, name string, do func() error) error {
+	m.mu.Lock()
+	if m.tasks == nil {
+		m.tasks = map[string]*task{}
+	}
+	if m.tasks[name] == nil {
+		m.tasks[name] = &task{turn: semaphore.NewWeighted(1)}
+	}
+	t := m.tasks[name]
+	m.mu.Unlock()
+
+	if err := t.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer t.turn.Release(1)
+	if t.done {
+		return nil
+	}
+	err := do()
+	t.done = err == nil
+	return err
 }
 
 // provenAnnotation on an add-on's namespace saves a kept cluster from installing and proving it again.
 const provenAnnotation = "shoal.local/proven"
 
+// start does not wait for the proof of an add-on that this one needs, so that the two get ready side by side.
 func (m *Manager) start(ctx context.Context, a scenario.Addon) error {
 	s := &site{m, definitions[a]}
 	namespace, err := m.Client.RefTo("Namespace", "", s.namespace)
@@ -140,28 +145,46 @@ func (m *Manager) start(ctx context.Context, a scenario.Addon) error {
 		return err
 	}
 	if existing, _ := m.Client.Get(ctx, namespace); existing != nil && existing.GetAnnotations()[provenAnnotation] != "" {
-		return s.awaitWorkloads(ctx)
+		return m.awaitWorkloads(ctx, a)
 	}
 
 	defer m.Log.Step("starting add-on %s", a)()
-	if err := s.create(ctx, namespaceManifest(s.namespace)); err != nil {
+	if err := m.createAll(ctx, a); err != nil {
 		return err
 	}
-	if s.needs != "" {
-		if err := m.ensure(ctx, s.needs); err != nil {
-			return err
-		}
-	}
-	if err := s.install(ctx, s); err != nil {
-		return err
-	}
-	if err := s.awaitWorkloads(ctx); err != nil {
+	if err := m.awaitWorkloads(ctx, a); err != nil {
 		return err
 	}
 	if err := s.prove(ctx, s); err != nil {
 		return err
 	}
 	return m.Client.Annotate(ctx, namespace, provenAnnotation, "true")
+}
+
+// createAll creates the add-on's objects, after those of the add-on that it needs.
+func (m *Manager) createAll(ctx context.Context, a scenario.Addon) error {
+	s := &site{m, definitions[a]}
+	return m.once(ctx, "install "+string(a), func() error {
+		if s.needs != "" {
+			if err := m.createAll(ctx, s.needs); err != nil {
+				return err
+			}
+		}
+		if err := s.create(ctx, namespaceManifest(s.namespace)); err != nil {
+			return err
+		}
+		return s.install(ctx, s)
+	})
+}
+
+// awaitWorkloads waits for the add-on's pods, and for those of the add-on that it needs.
+func (m *Manager) awaitWorkloads(ctx context.Context, a scenario.Addon) error {
+	for _, namespace := range Namespaces([]scenario.Addon{a}) {
+		if err := m.Client.AwaitReady(ctx, readyLimit, namespace, "Deployment", "DaemonSet"); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func namespaceManifest(name string) []byte {

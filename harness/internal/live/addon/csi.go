@@ -40,9 +40,6 @@ var csi = definition{
 	containers: 6,
 	install:    installCSI,
 	prove: func(ctx context.Context, s *site) error {
-		if err := s.Client.Patience.Until(ctx, readyLimit, s.driverRegistered); err != nil {
-			return err
-		}
 		return s.mountCanary(ctx, "", "provider: shoal, parameters: {objects: proof}")
 	},
 }
@@ -97,6 +94,9 @@ func (s *site) driverRegistered(ctx context.Context) error {
 
 // mountCanary mounts a class with the given spec. more holds further fields of the CSI volume.
 func (s *site) mountCanary(ctx context.Context, more, spec string) error {
+	if err := s.Client.Patience.Until(ctx, readyLimit, s.driverRegistered); err != nil {
+		return err
+	}
 	return s.canary(ctx,
 		fmt.Sprintf("csi: {%sdriver: %s, readOnly: true, volumeAttributes: {secretProviderClass: canary}}",
 			more, csiDriver),

@@ -97,10 +97,6 @@ func (s *site) createOne(ctx context.Context, o *kube.Object, namespace string) 
 	return err
 }
 
-func (s *site) awaitWorkloads(ctx context.Context) error {
-	return s.Client.AwaitReady(ctx, readyLimit, s.namespace, "Deployment", "DaemonSet")
-}
-
 // canary shows that a pod can mount the volume, given as the fields of a pod's volume. more holds what it needs.
 func (s *site) canary(ctx context.Context, volume string, more string) error {
 	if err := s.create(ctx, []byte(more), manifest("canary", "volume", volume)); err != nil {

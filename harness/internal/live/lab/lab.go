@@ -139,10 +139,14 @@ func (l *Lab) Provide(ctx context.Context, needs Needs) error {
 	if l.Kind == nil {
 		return l.provideOwn(ctx, needs)
 	}
-	if err := l.load(ctx, needs); err != nil {
+	if err := l.load(ctx, Needs{Addons: needs.Addons}); err != nil {
 		return err
 	}
-	return l.Addons.Ensure(ctx, needs.Addons)
+	// The cases' own images are loaded while the add-ons start.
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return l.load(ctx, needs) })
+	group.Go(func() error { return l.Addons.Ensure(ctx, needs.Addons) })
+	return group.Wait()
 }
 
 // Kubeconfig is the path of the cluster's kubeconfig.

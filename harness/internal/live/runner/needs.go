@@ -41,7 +41,7 @@ func fitsWorker(c scenario.Case) bool { return c.FillsNode() && !c.NeedsMainNode
 // Workers is the number of worker nodes that pay for their start. A case that needs a node to itself waits on
 // timeouts for most of its time, and a worker costs about as long to start as one such case takes.
 func Workers(cases []scenario.Case, parallel int) int {
-	const casesPerWorker, mostWorkers = 3, 3
+	const casesPerWorker, mostWorkers = 2, 4
 	fitting := 0
 	for _, c := range cases {
 		if fitsWorker(c) {

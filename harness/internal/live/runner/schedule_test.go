@@ -57,5 +57,5 @@ func TestNeedsAndWorkersFollowFromTheCases(t *testing.T) {
 	g.Expect(Needs(builtIn(t, "mount-race/naive"))).To(And(
 		HaveField("Addons", ConsistOf(scenario.CSI)), HaveField("WorkerImages", BeEmpty())))
 	g.Expect(Needs(cpu).WorkerImages).To(ContainElement(image.Busybox))
-	g.Expect([]int{Workers(cpu, 1), Workers(cpu, 2), Workers(cpu[:2], 12)}).To(Equal([]int{0, 1, 0}))
+	g.Expect([]int{Workers(cpu, 1), Workers(cpu, 2), Workers(cpu[:1], 12), Workers(cpu, 12)}).To(Equal([]int{0, 1, 0, 4}))
 }
