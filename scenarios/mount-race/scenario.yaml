@@ -40,7 +40,7 @@ variants:
       - &first-reads {expect: {log: read the secret password, of: Deployment/app, pod: 1}}
       - &second-reads {expect: {log: read the secret password, of: Deployment/app, pod: 2}}
       - {never: {event: FailedMount, of: Deployment/app, pod: 2}, forcing: true}
-      - delete: {of: Deployment/app, pod: 1}
+      - delete: {of: Deployment/app, pod: 1, background: true}
       - expect: {log: read the secret password, of: Deployment/app, pod: 3}
       - never: {event: FailedMount, of: Deployment/app, pod: 3}
 

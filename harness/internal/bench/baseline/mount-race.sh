@@ -24,7 +24,7 @@ variant_naive() {
   second=$(reads "$first")
   reads "$second"
   no_event FailedMount "$second"
-  k delete pod "$first"
+  k delete pod "$first" --wait=false
   third=$(reads "$first" "$second")
   no_event FailedMount "$third"
 }

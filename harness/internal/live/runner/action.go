@@ -9,8 +9,10 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helm-shoal/shoal/harness/internal/live/deployer"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 )
 
@@ -27,7 +29,7 @@ func (s *liveStage) act(ctx context.Context, i int) error {
 	}
 	switch {
 	case step.Delete != nil:
-		return s.delete(ctx, step.Delete)
+		return s.delete(ctx, step)
 	case step.Edit() != nil:
 		return s.edit(ctx, step.Edit())
 	case step.Disturb != nil:
@@ -116,9 +118,10 @@ func (s *liveStage) edit(ctx context.Context, e *scenario.Edit) error {
 	return err
 }
 
-// delete returns when the object is gone, or another has taken its name.
-func (s *liveStage) delete(ctx context.Context, target *scenario.Target) error {
-	object, client := target.Of, s.rig.Client
+// delete returns when the object is gone, unless the step is for the background.
+func (s *liveStage) delete(ctx context.Context, step scenario.Step) error {
+	target, client := step.Delete, s.rig.Client
+	object := target.Of
 	if target.Pod > 0 {
 		pod := s.rig.Pod(target.Of, target.Pod)
 		if pod == "" {
@@ -137,10 +140,18 @@ func (s *liveStage) delete(ctx context.Context, target *scenario.Target) error {
 	if err := errors.Join(s.rig.Watch(ref), client.Delete(ctx, ref)); err != nil {
 		return err
 	}
+	if !target.Background {
+		return s.awaitDeletion(ctx, ref, before.GetUID())
+	}
+	s.background.Go(func() { s.succeeded(ctx, step, s.awaitDeletion(ctx, ref, before.GetUID())) })
+	return nil
+}
 
-	err = client.Patience.Until(ctx, deleteLimit, func(ctx context.Context) error {
-		now, err := client.Get(ctx, ref)
-		if now != nil && now.GetUID() == before.GetUID() {
+// awaitDeletion waits until the object is gone, or another has taken its name, and then tells the deployer.
+func (s *liveStage) awaitDeletion(ctx context.Context, ref kube.Ref, uid types.UID) error {
+	err := s.rig.Client.Patience.Until(ctx, deleteLimit, func(ctx context.Context) error {
+		now, err := s.rig.Client.Get(ctx, ref)
+		if now != nil && now.GetUID() == uid {
 			return fmt.Errorf("%s is still there", ref)
 		}
 		return err

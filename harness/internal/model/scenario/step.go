@@ -82,8 +82,9 @@ type Apply struct {
 
 // Target is an object, or one pod of a workload.
 type Target struct {
-	Of  string `yaml:"of" jsonschema_description:"Kind/name."`
-	Pod int    `yaml:"pod,omitempty" jsonschema:"minimum=1" jsonschema_description:"The workload's nth pod, in place of the workload."`
+	Of         string `yaml:"of" jsonschema_description:"Kind/name."`
+	Pod        int    `yaml:"pod,omitempty" jsonschema:"minimum=1" jsonschema_description:"The workload's nth pod, in place of the workload."`
+	Background bool   `yaml:"background,omitempty" jsonschema_description:"Goes on to the next step while the object is being deleted."`
 }
 
 // Kill names the release whose client is killed.
