@@ -2,6 +2,8 @@ package main
 
 import (
 	"os"
+	"path/filepath"
+	"regexp"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -18,5 +20,16 @@ func TestTheBaselineHasEveryCaseOfTheSuite(t *testing.T) {
 	for _, s := range selected {
 		g.Expect(os.ReadFile("baseline/" + s.Scenario.Name + ".sh")).To(ContainSubstring("variant_" + s.Variant.Name + "()"))
 		g.Expect(tests).To(MatchRegexp(`metadata: \{name: %s\}\n(.*\n){3}(    - .*\n)*.*value: %s\}`, s.Scenario.Name, s.Variant.Name))
+	}
+}
+
+func TestTheFilesThatTheBaselineReadsExist(t *testing.T) {
+	g := NewWithT(t)
+	script, err := os.ReadFile("baseline/cold-start")
+	g.Expect(err).NotTo(HaveOccurred())
+	paths := regexp.MustCompile(`"\$here/([^"]+)"`).FindAllSubmatch(script, -1)
+	g.Expect(paths).NotTo(BeEmpty())
+	for _, path := range paths {
+		g.Expect(filepath.Join("baseline", string(path[1]))).To(BeARegularFile())
 	}
 }

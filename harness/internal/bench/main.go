@@ -38,7 +38,7 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"cold-start", coldStart}, {"rerun", rerun}, {"check", checks}, {"check-growth", growth}, {"repository", repository},
-	{"suite", suite}, {"memory", memory}, {"explore", exploring},
+	{"suite", suite}, {"e2e", endToEnd}, {"memory", memory}, {"explore", exploring},
 }
 
 func main() {
