@@ -80,7 +80,10 @@ type Result struct {
 	ValuesDiffer bool
 }
 
-var job = child.Named[Request, *Result]("render")
+// Job names the child that renders.
+const Job = "render"
+
+var job = child.Named[Request, *Result](Job)
 
 func init() {
 	prepare := sync.OnceFunc(func() {

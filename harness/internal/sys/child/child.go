@@ -3,21 +3,16 @@
 package child
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"strings"
 	"sync"
-	"syscall"
 
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
+	"github.com/helm-shoal/shoal/harness/internal/sys/spawn"
 )
-
-const variable = "SHOAL_CHILD"
 
 // Job is a function that runs in a child.
 type Job[In, Out any] struct{ name string }
@@ -40,7 +35,7 @@ func (c *Crash) Error() string {
 // Serve takes over the process if it is this job's child, and otherwise returns. It is called from an init
 // function, so that a user's test binary can be a child as well as the shoal command.
 func (j Job[In, Out]) Serve(do func(In) (Out, error)) {
-	if os.Getenv(variable) != j.name {
+	if spawn.Job() != j.name {
 		return
 	}
 	orders := make(chan In)
@@ -135,45 +130,4 @@ func (p *Pool[In, Out]) Close() {
 		_ = child.end()
 	}
 	p.idle = nil
-}
-
-type process struct {
-	cmd     *exec.Cmd
-	orders  *json.Encoder
-	answers *json.Decoder
-	stderr  bytes.Buffer
-}
-
-func start(job string) (*process, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	p := &process{cmd: exec.CommandContext(context.Background(), self)} // it outlives any one job's context
-	p.cmd.Env, p.cmd.Stderr = append(os.Environ(), variable+"="+job), &limited{&p.stderr}
-	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	input, inputErr := p.cmd.StdinPipe()
-	output, outputErr := p.cmd.StdoutPipe()
-	if err := errors.Join(inputErr, outputErr); err != nil {
-		return nil, err
-	}
-	p.orders, p.answers = json.NewEncoder(input), json.NewDecoder(output)
-	return p, p.cmd.Start()
-}
-
-func (p *process) kill() { _ = p.cmd.Process.Kill() } // it may have ended
-
-// end kills the process unless it has ended, and says how it did.
-func (p *process) end() *Crash {
-	p.kill()
-	_ = p.cmd.Wait() // the exit code says it
-	return &Crash{p.cmd.ProcessState.ExitCode(), strings.TrimSpace(p.stderr.String())}
-}
-
-// limited keeps the start of what a child prints.
-type limited struct{ kept *bytes.Buffer }
-
-func (l *limited) Write(p []byte) (int, error) {
-	l.kept.Write(p[:min(len(p), max(0, 1<<16-l.kept.Len()))])
-	return len(p), nil
 }
