@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -87,7 +88,11 @@ that Flux, Argo CD or helmfile deploys from it is checked as they would deploy i
 	return cmd
 }
 
+// heapGoal is the size above which `shoal check` collects garbage more often in place of growing. It refuses nothing.
+const heapGoal = 220 << 20
+
 func (c *checkCommand) run(cmd *cobra.Command, args []string) (err error) {
+	debug.SetMemoryLimit(min(heapGoal, debug.SetMemoryLimit(-1)))
 	defer func() { err = errors.Join(err, c.Locator.Close()) }()
 	if c.writeBaseline != "" {
 		c.baseline, c.failOn.value = "", string(finding.Never)

@@ -67,7 +67,7 @@ func (m *mender) repair(ctx context.Context, hit rule.Hit) (edits []finding.Edit
 		edits = append(edits, finding.Edit{File: file, Line: edit.Line, Text: edit.Text, InChart: edit.File})
 	}
 	repaired := m.request
-	if repaired.Chart = repaired.Chart.With(draft.Files()); m.try(ctx, repaired, hit) == nil {
+	if repaired.Chart = repaired.Chart.With(draft.Files()); !m.try(ctx, repaired, hit, nil) {
 		return nil
 	}
 	return edits
@@ -131,7 +131,7 @@ func (m *mender) values(ctx context.Context, hit rule.Hit) (flags []string) {
 			*list = append(slices.Clip(*list), assignment.String())
 			flags = append(flags, plain.Shell(assignment.Flag(), assignment.String()))
 		}
-		if after := m.try(ctx, changed, hit); after != nil && !losesWork(m.analysis.Inputs[0].Install, after.Inputs[0].Install) {
+		if m.try(ctx, changed, hit, losesWork) {
 			return flags
 		}
 	}
@@ -151,25 +151,29 @@ func losesWork(before, after *plan.Release) bool {
 	return count(after) < count(before)
 }
 
-// try returns the analysis of a changed request if the hit is gone from it, nothing new has come, and the step there from
-// the release as it is would be a safe upgrade. Otherwise it returns nil.
-func (m *mender) try(ctx context.Context, changed Request, hit rule.Hit) *Analysis {
+// try reports whether a changed request is rid of the hit, and the step there from the release as it is would be a safe
+// upgrade. harms, if given, is a further reason against it. A large chart has room for only one more analysis at a time.
+func (m *mender) try(ctx context.Context, changed Request, hit rule.Hit, harms func(before, after *plan.Release) bool) bool {
 	if m.tries--; m.tries < 0 {
-		return nil
+		return false
 	}
 	after, err := Run(ctx, changed)
-	if err != nil || hasNewHits(m.analysis, after) || slices.ContainsFunc(after.Hits, func(other Hit) bool {
+	if err != nil || !m.isCured(after, hit) || harms != nil && harms(m.analysis.Inputs[0].Install, after.Inputs[0].Install) {
+		return false
+	}
+	changed.Previous, changed.PreviousValues = m.request.Chart, m.request.Values
+	step, err := Run(ctx, changed)
+	return err == nil && !hasNewHits(m.analysis, step)
+}
+
+// isCured reports whether the hit is gone from an analysis, and nothing new has come.
+func (m *mender) isCured(after *Analysis, hit rule.Hit) bool {
+	remains := slices.ContainsFunc(after.Hits, func(other Hit) bool {
 		// The API server tells of one wrong field at a time, so the next is another finding.
 		isNext := hit.Rule.Name == finding.InvalidField && !slices.Equal(other.Field, hit.Field)
 		return other.Rule == hit.Rule && other.Object.ID == hit.Object.ID && !isNext
-	}) || len(after.Unchecked) > len(m.analysis.Unchecked) {
-		return nil
-	}
-	changed.Previous, changed.PreviousValues = m.request.Chart, m.request.Values
-	if step, err := Run(ctx, changed); err != nil || hasNewHits(m.analysis, step) {
-		return nil
-	}
-	return after
+	})
+	return !remains && !hasNewHits(m.analysis, after) && len(after.Unchecked) <= len(m.analysis.Unchecked)
 }
 
 // hasNewHits goes by templates and kinds, since a repair may rename an object.

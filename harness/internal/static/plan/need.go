@@ -49,12 +49,12 @@ func (o *Object) Required() []Need {
 
 // Containers lists the init containers and then the others.
 func (o *Object) Containers() []corev1.Container {
-	return slices.Concat(o.Pod.InitContainers, o.Pod.Containers)
+	return slices.Concat(o.Pod().InitContainers, o.Pod().Containers)
 }
 
 // Account is the ServiceAccount that the object's pods run as.
 func (o *Object) Account() ID {
-	name := cmp.Or(o.Pod.ServiceAccountName, o.Pod.DeprecatedServiceAccount, "default")
+	name := cmp.Or(o.Pod().ServiceAccountName, o.Pod().DeprecatedServiceAccount, "default")
 	return ID{Kind: "ServiceAccount", Namespace: o.Namespace, Name: name}
 }
 
@@ -66,20 +66,21 @@ func (o *Object) readPod() error {
 	}
 	data, err := json.Marshal(spec)
 	if err == nil {
-		err = json.Unmarshal(data, &o.Pod)
+		o.pod = &corev1.PodSpec{}
+		err = json.Unmarshal(data, o.pod)
 	}
 
 	if account := o.Account(); account.Name != "default" {
 		o.need(Need{Use: AtAdmission}, "", account.Kind, account.Name, nil)
 	}
-	o.need(Need{Use: AtAdmission}, "scheduling.k8s.io", "PriorityClass", o.Pod.PriorityClassName, nil)
-	if o.Pod.RuntimeClassName != nil {
-		o.need(Need{Use: AtAdmission}, "node.k8s.io", "RuntimeClass", *o.Pod.RuntimeClassName, nil)
+	o.need(Need{Use: AtAdmission}, "scheduling.k8s.io", "PriorityClass", o.Pod().PriorityClassName, nil)
+	if o.Pod().RuntimeClassName != nil {
+		o.need(Need{Use: AtAdmission}, "node.k8s.io", "RuntimeClass", *o.Pod().RuntimeClassName, nil)
 	}
 	for _, container := range o.Containers() {
 		o.needEnvironment(container)
 	}
-	for _, volume := range o.Pod.Volumes {
+	for _, volume := range o.Pod().Volumes {
 		o.needVolume(volume)
 	}
 	slices.SortStableFunc(o.Needs, func(a, b Need) int { return int(a.Use - b.Use) })
@@ -187,7 +188,7 @@ func (o *Object) PodPath() kube.Path { return kube.PodTemplatePath(o.Kind).To("s
 
 // ContainerPath is where it has the one at that place of Containers.
 func (o *Object) ContainerPath(i int) kube.Path {
-	if first := len(o.Pod.InitContainers); i >= first {
+	if first := len(o.Pod().InitContainers); i >= first {
 		return o.PodPath().To("containers").Item(i - first)
 	}
 	return o.PodPath().To("initContainers").Item(i)

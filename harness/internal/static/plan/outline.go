@@ -1,7 +1,6 @@
 package plan
 
 import (
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
@@ -31,7 +30,7 @@ func outlines(objects []*Object) []*Object {
 	copies := make([]*Object, len(objects))
 	for i, o := range objects {
 		copies[i] = new(*o)
-		copies[i].Pod, copies[i].Fields = corev1.PodSpec{}, map[string]any{}
+		copies[i].pod, copies[i].Fields = nil, map[string]any{}
 		for _, path := range outlined {
 			if value := kube.Field(o.Fields, path...); value != nil {
 				_ = unstructured.SetNestedField(copies[i].Fields, value, path...) // no path leads through another's value

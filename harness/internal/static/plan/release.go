@@ -8,11 +8,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
-	"github.com/helm-shoal/shoal/harness/internal/static/render"
 )
 
 // ID identifies an object in a cluster.
@@ -39,12 +36,19 @@ type Object struct {
 	// Wave is a hook's weight. For an ordinary object it is 0, unless the deployer has waves.
 	Wave int
 
-	// Pod is the spec of the pods that it makes, and Needs what they name. Both are empty if it makes none.
-	Pod   corev1.PodSpec
+	// Needs is what the pods that it makes name.
 	Needs []Need
 	// Makes lists the Secrets that a controller makes from it.
 	Makes []ID
+
+	pod        *corev1.PodSpec // shared with the same object in other releases
+	podMistake bool            // a field of the pod has the wrong type
 }
+
+// Pod is the spec of the pods that the object makes, which is empty if it makes none. It must not be changed.
+func (o *Object) Pod() *corev1.PodSpec { return cmp.Or(o.pod, noPod) }
+
+var noPod = &corev1.PodSpec{}
 
 // Hook is what makes an object a hook.
 type Hook struct {
@@ -129,54 +133,6 @@ type Release struct {
 	makers    map[ID][]*Object
 }
 
-// document is what Helm sorts. A List is sorted as a whole, and opened afterwards.
-type document struct {
-	render.Document
-	fields  map[string]any
-	objects []*Object
-}
-
-// Decoder builds releases from one result, and decodes each document once for all of them.
-type Decoder struct {
-	Result    *render.Result
-	Name      string // the release's
-	Namespace string
-	fields    map[int]map[string]any
-}
-
-// Release orders the documents as the sorter does.
-func (d *Decoder) Release(documents []render.Document, sorter Sorter) (*Release, error) {
-	r := &Release{sorter: sorter, Name: d.Name, Namespace: d.Namespace}
-	count := 0
-	for _, source := range documents {
-		doc, err := d.open(source)
-		count += len(doc.objects)
-		switch {
-		case count > kube.MaxObjects:
-			return nil, kube.ErrTooManyObjects
-		case err != nil:
-			return nil, fmt.Errorf("%s: %w", cmp.Or(source.Template, fmt.Sprint("line ", source.Line)), err)
-		case source.InCRDs:
-			r.CRDs = append(r.CRDs, doc.objects...)
-		default:
-			r.documents = append(r.documents, doc)
-		}
-	}
-	if err := r.order(); err != nil {
-		return nil, err
-	}
-	for _, o := range r.All() {
-		if err := o.readPod(); err != nil {
-			r.Unchecked = append(r.Unchecked, fmt.Sprintf("a part of the pod of %s, where a field has the wrong type", o))
-		}
-		for _, name := range secretsMadeBy(o) {
-			o.Makes = append(o.Makes, ID{Kind: "Secret", Namespace: o.Namespace, Name: name})
-		}
-	}
-	r.index()
-	return r, nil
-}
-
 func (r *Release) index() {
 	r.byID, r.makers = map[ID][]*Object{}, map[ID][]*Object{}
 	for _, o := range r.All() {
@@ -185,36 +141,6 @@ func (r *Release) index() {
 			r.makers[id] = append(r.makers[id], o)
 		}
 	}
-}
-
-func (d *Decoder) open(source render.Document) (document, error) {
-	if d.fields == nil {
-		d.fields = map[int]map[string]any{}
-	}
-	doc := document{Document: source, fields: d.fields[source.Content]}
-	if doc.fields == nil {
-		if err := json.Unmarshal(d.Result.Contents[source.Content], &doc.fields); err != nil {
-			return doc, err
-		}
-		d.fields[source.Content] = doc.fields
-	}
-	manifests, err := kube.Items(doc.fields)
-	if source.InCRDs && (err != nil || doc.fields["kind"] == "Kustomization") || len(doc.fields) == 0 {
-		return doc, nil // a kustomization.yaml lies in many a crds folder
-	}
-	for _, m := range manifests {
-		id := idOf(m, d.Namespace)
-		if version := m.GroupVersionKind(); id.Group == "" && version.Version == "v1" && !scheme.Scheme.Recognizes(version) {
-			return doc, fmt.Errorf("apiVersion v1 has no kind %q", id.Kind)
-		}
-		o := &Object{ID: id, Fields: m.Object, Template: source.Template, Line: source.Line, InCRDs: source.InCRDs}
-		if len(manifests) == 1 {
-			o.Size = len(d.Result.Contents[source.Content])
-		}
-		o.RepeatedKey = d.Result.RepeatedKeys[source.Content]
-		doc.objects = append(doc.objects, o)
-	}
-	return doc, err
 }
 
 // All lists every object.

@@ -82,21 +82,21 @@ func inSelector(o *plan.Object) *flaw {
 }
 
 func inPod(o *plan.Object) *flaw {
-	if o.Group == "batch" && o.Pod.RestartPolicy == corev1.RestartPolicyAlways {
+	if o.Group == "batch" && o.Pod().RestartPolicy == corev1.RestartPolicyAlways {
 		return flawAt(o.PodPath().To("restartPolicy"), "the restartPolicy of a Job's pod must be Never or OnFailure")
 	}
 	if i := repeated(o.Containers(), func(c corev1.Container) string { return c.Name }); i >= 0 {
 		return flawAt(o.ContainerPath(i), "it has two containers named %s", o.Containers()[i].Name)
 	}
-	if i := repeated(o.Pod.Volumes, func(v corev1.Volume) string { return v.Name }); i >= 0 {
-		return flawAt(o.PodPath().To("volumes").Item(i), "it has two volumes named %s", o.Pod.Volumes[i].Name)
+	if i := repeated(o.Pod().Volumes, func(v corev1.Volume) string { return v.Name }); i >= 0 {
+		return flawAt(o.PodPath().To("volumes").Item(i), "it has two volumes named %s", o.Pod().Volumes[i].Name)
 	}
 	return nil
 }
 
 func inMounts(o *plan.Object, c corev1.Container, container kube.Path) *flaw {
 	volumes, mounts := sets.New[string](), container.To("volumeMounts")
-	for _, volume := range o.Pod.Volumes {
+	for _, volume := range o.Pod().Volumes {
 		volumes.Insert(volume.Name)
 	}
 	for _, claim := range kube.Maps(o.Fields, "spec", "volumeClaimTemplates") {

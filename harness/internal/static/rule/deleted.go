@@ -93,7 +93,7 @@ func claimTemplates(o *plan.Object) []map[string]any {
 
 // storageOf is the same for two StatefulSets that seem to be one under two names: they mount a claim at the same place.
 func storageOf(set *plan.Object) string {
-	for _, container := range set.Pod.Containers {
+	for _, container := range set.Pod().Containers {
 		for _, mount := range container.VolumeMounts {
 			if mount.Name == kube.Text(claimTemplates(set)[0], "metadata", "name") {
 				return mount.MountPath

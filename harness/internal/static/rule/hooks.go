@@ -98,7 +98,7 @@ func (p *pass) checkHookSetting(release *plan.Release, hook *plan.Object, event 
 		}
 	}
 	if event == "pre-install" && hook.Awaited() {
-		for _, pull := range hook.Pod.ImagePullSecrets {
+		for _, pull := range hook.Pod().ImagePullSecrets {
 			if secret := release.FindOrdinary(plan.ID{Kind: "Secret", Namespace: hook.Namespace,
 				Name: pull.Name}); secret != nil && len(release.Find(secret.ID)) == 1 {
 				p.skip("hook-needs-resource: whether the hook %s can pull its image without %s, which comes after it",

@@ -158,7 +158,8 @@ func namesClass(claim *plan.Object) bool {
 
 // asIfRendered gives a live object the manifest's own value wherever the API server adds too much to compare the two.
 func asIfRendered(live, manifest *plan.Object) *plan.Object {
-	alike := &plan.Object{ID: live.ID, Fields: runtime.DeepCopyJSON(live.Fields), Pod: manifest.Pod}
+	alike := new(*manifest)
+	alike.ID, alike.Fields = live.ID, runtime.DeepCopyJSON(live.Fields)
 	delete(alike.Fields, "immutable") // a live Secret's values are not read
 	for _, key := range []string{
 		"template", "volumeClaimTemplates", "podFailurePolicy", "volumes", "serviceAccountName", "hostPath",

@@ -101,7 +101,7 @@ func labelProblems(o *plan.Object) field.ErrorList {
 			wrong = append(wrong, field.Invalid(field.NewPath(what), name, problems[0]))
 		}
 	}
-	for _, volume := range o.Pod.Volumes {
+	for _, volume := range o.Pod().Volumes {
 		add("volumes", volume.Name, validation.IsDNS1123Label(volume.Name))
 	}
 	for _, container := range o.Containers() {

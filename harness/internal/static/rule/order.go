@@ -48,7 +48,7 @@ var jobNotAwaited = Rule{
 		"needs. The cost is that a Job which fails stops the sync.",
 	find: func(p *pass) {
 		eager := where(ofKind(p.Install.Ordinary, "Deployment", "StatefulSet", "DaemonSet"), func(o *plan.Object) bool {
-			return len(o.Pod.InitContainers) == 0
+			return len(o.Pod().InitContainers) == 0
 		})
 		// The workloads of another subchart, such as a database, are more likely what the Job itself waits for.
 		byChart := map[string][]*plan.Object{}

@@ -143,7 +143,7 @@ var (
 )
 
 func migrationWaiter(o *plan.Object) string {
-	for _, c := range o.Pod.InitContainers {
+	for _, c := range o.Pod().InitContainers {
 		if waits.MatchString(c.Name) {
 			return c.Name
 		}

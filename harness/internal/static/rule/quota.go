@@ -24,10 +24,10 @@ var quotaNeedsResources = Rule{
 	find: func(p *pass) {
 
 		for _, o := range p.Install.All() {
-			if o.PodTemplate() == nil || o.Namespace != p.Install.Namespace || o.Pod.Resources != nil {
+			if o.PodTemplate() == nil || o.Namespace != p.Install.Namespace || o.Pod().Resources != nil {
 				continue
 			}
-			pod := &corev1.Pod{Spec: *o.Pod.DeepCopy()}
+			pod := &corev1.Pod{Spec: *o.Pod().DeepCopy()}
 			applyDefaults(pod, p.Cluster.Ranges)
 			for _, quota := range p.Cluster.Quotas {
 				if missing := unstated(pod, quota); len(missing) > 0 && !isScoped(quota) && !p.runsBefore(o, quota.Name) {

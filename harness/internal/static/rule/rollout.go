@@ -136,13 +136,13 @@ func (p *pass) ifRolledNow(o *plan.Object) finding.Severity {
 
 // nodesFor counts the nodes that can take the workload's pods, or gives 0 if that is unknown.
 func (p *pass) nodesFor(o *plan.Object) int {
-	if o.Pod.NodeName != "" || o.Pod.NodeSelector[corev1.LabelHostname] != "" {
+	if o.Pod().NodeName != "" || o.Pod().NodeSelector[corev1.LabelHostname] != "" {
 		return 1
 	}
 	nodes := p.Nodes
 	if nodes == 0 && p.Cluster != nil {
 		for _, node := range p.Cluster.Nodes {
-			if node.Object != nil && admits(node, &corev1.Pod{Spec: o.Pod}) {
+			if node.Object != nil && admits(node, &corev1.Pod{Spec: *o.Pod()}) {
 				nodes++
 			}
 		}
@@ -178,18 +178,18 @@ type exclusion struct {
 }
 
 func onePerNode(o *plan.Object) exclusion {
-	for _, container := range o.Pod.Containers {
+	for _, container := range o.Pod().Containers {
 		for _, port := range container.Ports {
-			if port.HostPort > 0 || o.Pod.HostNetwork {
+			if port.HostPort > 0 || o.Pod().HostNetwork {
 				what := fmt.Sprint("its host port ", cmp.Or(port.HostPort, port.ContainerPort))
 				return exclusion{what, true, "free ports"}
 			}
 		}
 	}
-	if o.Pod.Affinity == nil || o.Pod.Affinity.PodAntiAffinity == nil {
+	if o.Pod().Affinity == nil || o.Pod().Affinity.PodAntiAffinity == nil {
 		return exclusion{}
 	}
-	for _, term := range o.Pod.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+	for _, term := range o.Pod().Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
 		selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
 		ownRevisionOnly := slices.Contains(term.MatchLabelKeys, appsv1.DefaultDeploymentUniqueLabelKey)
 		if err == nil && !ownRevisionOnly && selector.Matches(podLabels(o)) {

@@ -50,7 +50,7 @@ func (p *pass) workloads(release *plan.Release, finite bool) []workload {
 		if o.PodTemplate() == nil || ends != finite || o.Runs("test") {
 			continue
 		}
-		pod := &corev1.Pod{Spec: *o.Pod.DeepCopy()}
+		pod := &corev1.Pod{Spec: *o.Pod().DeepCopy()}
 		applyDefaults(pod, p.Cluster.Ranges)
 		w := workload{
 			Object: o, replicas: replicas(o), requests: capacity.Requests(pod),

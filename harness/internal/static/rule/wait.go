@@ -44,7 +44,7 @@ func (p *pass) unawaitedReplicas() {
 		}
 		// With no surge allowed there is no other way to roll, and with no probe there is little to wait for.
 		severity := finding.Note
-		if r.surge > 0 && slices.ContainsFunc(o.Pod.Containers, func(c corev1.Container) bool {
+		if r.surge > 0 && slices.ContainsFunc(o.Pod().Containers, func(c corev1.Container) bool {
 			return c.ReadinessProbe != nil || c.StartupProbe != nil
 		}) {
 			severity = finding.Warning

@@ -145,7 +145,7 @@ func (e *Explorer) takesPort(o *plan.Object) bool {
 	}
 	for _, container := range o.Containers() {
 		for _, port := range container.Ports {
-			if o.Pod.HostNetwork || port.HostPort > 0 && !e.StubImages {
+			if o.Pod().HostNetwork || port.HostPort > 0 && !e.StubImages {
 				return true
 			}
 		}

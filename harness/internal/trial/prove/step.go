@@ -115,7 +115,7 @@ func stopped(o *plan.Object, need plan.Need) pattern {
 // gotPast is what a pod shows once the need has not stopped it. An init container may start before the one that needs a
 // variable, so there it takes more than a start.
 func gotPast(o *plan.Object, need plan.Need) pattern {
-	if need.Use != plan.AsEnvironment || len(o.Pod.InitContainers) == 0 {
+	if need.Use != plan.AsEnvironment || len(o.Pod().InitContainers) == 0 {
 		return pattern{Event: "Started", Of: o.String()}
 	}
 	if o.Kind == "Job" || o.Kind == "Pod" && o.Hook != nil {
