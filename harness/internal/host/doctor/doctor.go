@@ -123,10 +123,8 @@ func checkGo(ctx context.Context, images image.Builder, needs image.Needs) Check
 }
 
 func checkImages(images image.Builder, needs image.Needs) Check {
-	if images.NeedsDebian(needs) {
-		if err := image.CanAssemble(); err != nil {
-			return Check{"images", Failed, err.Error()}
-		}
+	if err := images.CanBuild(needs); err != nil {
+		return Check{"images", Failed, err.Error()}
 	}
 	return Check{"images", OK, string(images.Source)}
 }

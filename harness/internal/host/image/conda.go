@@ -17,9 +17,8 @@ import (
 func (b Builder) unpackConda(ctx context.Context, packages []string) (string, error) {
 	name := fmt.Sprintf("built/conda-%s-%s", runtime.GOARCH, store.Key(packages...))
 	prefix, err := b.Cache.Produce(ctx, name, func(out string) error {
-		if _, err := exec.LookPath("micromamba"); err != nil {
-			return errors.New("its source image is made of conda-forge's packages, and needs micromamba on the PATH; " +
-				"elsewhere use --images published")
+		if err := canUnpackConda(); err != nil {
+			return err
 		}
 		ctx, cancel := context.WithTimeout(ctx, buildLimit)
 		defer cancel()
@@ -29,4 +28,12 @@ func (b Builder) unpackConda(ctx context.Context, packages []string) (string, er
 		return err
 	})
 	return filepath.Join(prefix, "bin"), err
+}
+
+func canUnpackConda() error {
+	if _, err := exec.LookPath("micromamba"); err != nil {
+		return errors.New("the source image of Argo CD is made of conda-forge's packages, and needs micromamba on the PATH; " +
+			"elsewhere use --images published")
+	}
+	return nil
 }

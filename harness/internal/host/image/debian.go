@@ -88,8 +88,8 @@ func (b Builder) assembleDebian(ctx context.Context, r *rootfs) (string, error) 
 	})
 }
 
-// CanAssemble fails on a host that cannot make file systems from Debian's packages.
-func CanAssemble() error {
+// canAssemble fails on a host that cannot make file systems from Debian's packages.
+func canAssemble() error {
 	if _, err := exec.LookPath("mmdebstrap"); err != nil || os.Geteuid() != 0 {
 		return errors.New("source images are built as root on Debian, with the package mmdebstrap installed; " +
 			"elsewhere use --images published")
@@ -99,7 +99,7 @@ func CanAssemble() error {
 
 // debianMirror is the mirror that the host's apt uses.
 func debianMirror(ctx context.Context) (string, error) {
-	if err := CanAssemble(); err != nil {
+	if err := canAssemble(); err != nil {
 		return "", err
 	}
 	out, err := proc.Run(ctx, "apt-get", "indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian")

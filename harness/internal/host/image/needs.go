@@ -58,8 +58,16 @@ func (b Builder) NeedsGo(needs Needs) bool {
 		slices.ContainsFunc(needs.Folders, func(f Folder) bool { return missing(f.cacheName()) })
 }
 
-// NeedsDebian reports whether Prefetch would assemble a file system from Debian's packages.
-func (b Builder) NeedsDebian(needs Needs) bool {
+// CanBuild fails if this host lacks something, other than Go, that Prefetch would use to build an image.
+func (b Builder) CanBuild(needs Needs) error {
 	images, node := b.unbuilt(needs)
-	return node || slices.ContainsFunc(images, func(s spec) bool { return s.rootfs != nil })
+	if slices.ContainsFunc(images, func(s spec) bool { return s.conda != nil }) {
+		if err := canUnpackConda(); err != nil {
+			return err
+		}
+	}
+	if node || slices.ContainsFunc(images, func(s spec) bool { return s.rootfs != nil }) {
+		return canAssemble()
+	}
+	return nil
 }

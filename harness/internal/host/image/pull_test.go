@@ -110,3 +110,15 @@ func folderNames() (names []string) {
 	}
 	return names
 }
+
+func TestAMissingBuilderIsNamedBeforeAnythingIsBuilt(t *testing.T) {
+	g := NewWithT(t)
+	t.Setenv("PATH", t.TempDir())
+	b := published(t, "")
+	argoCD, busybox := Needs{Images: []string{PublishedAs("argocd")}}, Needs{Images: []string{Busybox}}
+	g.Expect(b.CanBuild(argoCD)).To(Succeed())
+
+	b.Source = FromSource
+	g.Expect(b.CanBuild(argoCD)).To(MatchError(ContainSubstring("micromamba")))
+	g.Expect(b.CanBuild(busybox)).To(MatchError(ContainSubstring("mmdebstrap")))
+}
