@@ -182,8 +182,12 @@ func TestStepsThatActOnTheCluster(t *testing.T) {
 	b := newBench(t)
 	b.Expect(b.run(control(install, "delete: {of: Service/app}", "expect: {state: Deleted, of: Service/app}"))).
 		To(ConsistOf("install passed: Service/app is Deleted"))
-	b.Expect(b.run(control(install, "delete: {of: Service/other}", runs))).
-		To(ConsistOf("install error: could not delete Service/other: it was not found"))
+	b.Expect(b.run(control(install, "delete: {of: Service/app, background: true}", "expect: {state: Deleted, of: Service/app}"))).
+		To(ConsistOf("install passed: Service/app is Deleted"))
+	for _, missing := range []string{"delete: {of: Service/other}", "delete: {of: Service/other, background: true}"} {
+		b.Expect(b.run(control(install, missing, runs))).
+			To(ConsistOf("install error: could not delete Service/other: it was not found"))
+	}
 
 	b.server.On("Pod", func(*kube.Object) {}) // it never starts, so Helm is still waiting when it is killed
 	b.Expect(b.run(control(

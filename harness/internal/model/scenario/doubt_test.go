@@ -47,6 +47,7 @@ func TestWordsThatShoalDoesNotKnowMayStillBeRight(t *testing.T) {
 		"never: {state: Crash*}",
 		"never: {log: 'echo ${HOME}'}",
 		"symptom: {event: '*', text: not found}",
+		"delete: {of: Deployment/*, pod: 1}",
 	} {
 		NewWithT(t).Expect(parse("s.yaml", []byte(controlWith+step), anyChart)).To(HaveField("Warnings", BeEmpty()), step)
 	}
@@ -75,4 +76,9 @@ func TestForbiddingOneFailureOfHelmAllowsNoOther(t *testing.T) {
 func TestNoBuiltInScenarioIsInDoubt(t *testing.T) {
 	selected, err := Select(nil, nil)
 	NewWithT(t).Expect(Warnings(selected), err).To(BeEmpty())
+}
+
+func TestDeletingAPatternOpensWithAWarning(t *testing.T) {
+	s, err := parse("s.yaml", []byte(controlWith+"delete: {of: Deployment/*}"), anyChart)
+	NewWithT(t).Expect(s, err).To(HaveField("Warnings", ConsistOf(MatchRegexp(`^s.yaml:10: .*name one object`))))
 }

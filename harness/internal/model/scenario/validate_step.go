@@ -15,6 +15,7 @@ import (
 
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
+	"github.com/helm-shoal/shoal/harness/internal/sys/glob"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 	"github.com/helm-shoal/shoal/harness/internal/sys/yamlfile"
 )
@@ -115,6 +116,9 @@ func (v *validator) action(at yamlfile.Place, step Step, earlier []Step) {
 		checkObject(at.Key("of"), step.Delete.Of)
 		if step.Delete.Pod < 0 {
 			at.Key("pod").Problemf("%v", errPodNumber)
+		} else if step.Delete.Pod == 0 && !glob.IsLiteral(step.Delete.Of) {
+			// Only a warning, since files of format version 1 have always opened with it.
+			at.Key("of").Warnf("this step will find nothing to delete; name one object, with no *")
 		}
 	case step.Apply != nil && step.Apply.File != "":
 		if step.Apply.Chart != "" {
