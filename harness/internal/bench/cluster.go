@@ -81,9 +81,9 @@ func inSeconds(name string, ours, baseline samples, err error) ([]comparison, er
 // suite gives Chainsaw the same workers, and as many cases at a time as Shoal takes. A test that waits for a node uses up
 // one of Chainsaw's places, so it gets that many more.
 func suite(ctx context.Context) ([]comparison, error) {
-	const waitingForANode = 4 // eight cases need one, and there are four
+	const waitingForANode = 3 // eight cases need one, and there are five
 	parallel := strconv.Itoa(lab.DefaultParallel() + waitingForANode)
-	a, b, err := onKept(ctx, append([]string{"--workers", "3"}, incidents...), *rounds,
+	a, b, err := onKept(ctx, append([]string{"--workers", "4"}, incidents...), *rounds,
 		shoalRun(append([]string{"--stage", "install"}, incidents...)...),
 		[]string{"chainsaw", "test", baselines, "--parallel", parallel, "--skip-delete", "--no-color"})
 	return inSeconds("suite", a, b, err)

@@ -53,8 +53,8 @@ func (l *Locator) Chart(ctx context.Context, arg string) (*render.Source, error)
 	info, err := os.Stat(arg)
 	switch {
 	case err != nil:
-		return nil, exit.Inputf("no such folder or file; for a chart in a repository, run `helm pull` first or give its " +
-			"oci:// reference")
+		return nil, exit.Inputf("no such folder or file; for a chart in a Helm repository, run `helm pull` first or give " +
+			"its oci:// reference")
 	case !info.IsDir() && strings.HasPrefix(info.Name(), "helmfile.y"):
 		return nil, exit.Inputf("to check a helmfile, name its folder")
 	case info.IsDir() || info.Mode().IsRegular() && isArchive(arg):
