@@ -230,11 +230,12 @@ func (c *comparer) compareCase(one scenario.Case) {
 
 // requestsOf lists what was sent during one step's operation, but not for the other steps that ran beside it.
 func requestsOf(entries []timeline.Entry, step int, release string) (sent []timeline.Entry, succeeded, fresh bool) {
-	inside, beside := false, false
+	inside, beside, installs := false, false, false
 	for _, e := range entries {
 		switch {
 		case e.Type == timeline.Step && e.Step == step:
-			inside, fresh = true, fresh || e.Object == "install"
+			inside, installs = true, e.Object == "install"
+			fresh = fresh || installs
 		case e.Type == timeline.Step && (e.Object == "apply" || e.Object == "install" || e.Object == "upgrade"):
 			beside = e.Status == timeline.Began
 		case !inside:
@@ -242,6 +243,8 @@ func requestsOf(entries []timeline.Entry, step int, release string) (sent []time
 			return sent, e.Status == timeline.Succeeded, fresh
 		case e.Type == timeline.Release && e.Object == "Release/"+release && e.Status == "pending-install" && len(sent) == 0:
 			fresh = true
+		case e.Type == timeline.Release && e.Object == "Release/"+release && e.Status == "pending-upgrade":
+			fresh = installs // a pending-install before this was the step before's, which the watch brought late
 		case e.Type == timeline.Request && !beside:
 			sent = append(sent, e)
 		}
