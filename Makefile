@@ -109,8 +109,9 @@ reference: ## Record results/reference again, from a run of the whole catalogue
 	$(MAKE) e2e-all ARGS=
 	$(SHOAL) report results/latest --out results/reference >/dev/null
 
-generate: ## Write docs/cli.md, docs/rules.md, the scenario's schema, the rules' expected findings and the lessons' diagnoses again
+generate: ## Write docs/cli.md, docs/rules.md, the scenario's schema, the rules' expected findings, the lessons and their diagnoses again
 	go test ./harness/internal/model/scenario -run TestSchemaIsCurrent -update
+	go test ./harness/internal/model/lesson -run TestManualsAreCurrent -update
 	go test ./harness/internal/cli -run TestReferenceIsCurrent -update
 	go test ./harness/internal/static/rule -update
 	go test ./harness/internal/static/diagnose -run TestTheLessonsDiagnosesAreCurrent -update

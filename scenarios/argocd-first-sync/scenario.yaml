@@ -28,6 +28,14 @@ variants:
           before: {state: Created, of: ServiceAccount/app}
       - expect: {state: Syncing, of: Application/demo, text: waiting for completion of hook}
       - never: {request: "*", of: ServiceAccount/app, for: 3s}
+    rescue:
+      summary: >-
+        The sync that hangs does not give way to a new commit. Commit the repaired chart, end that sync, and sync
+        again.
+      steps:
+        - upgrade: {chart: sync-hook}
+        - expect: {state: Complete, of: Job/migrate}
+        - expect: {read: ready, of: Deployment/app}
 
   - name: helm
     role: control

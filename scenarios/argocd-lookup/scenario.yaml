@@ -24,6 +24,11 @@ variants:
       - &upgrade {upgrade: {chart: lookup, set: {version: two}}}
       - symptom: {log: 401 Unauthorized, of: Deployment/app, pod: 2, before: {log: version two logged in}}
       - expect: {state: Updated, of: Secret/database, text: password}
+    rescue:
+      summary: >-
+        No command of Argo CD's brings the old password back, since it stores no manifests. Take it from a pod that
+        started before the sync, or set a new one in the database. Put it into a Secret that is made outside the
+        chart, and only then sync again.
 
   - name: helm
     role: control

@@ -23,6 +23,13 @@ variants:
       - &filled {expect: {read: present, of: Path/web, field: ".spec.backends[0].weight", equals: "1"}}
       - symptom: {read: present, of: Application/demo, field: .status.sync.status, equals: OutOfSync}
       - never: {state: Synced, of: Application/demo, for: 5s}
+    rescue:
+      summary: >-
+        Nothing is broken, and the application runs as it should. Commit the repaired chart to make the Application
+        Synced.
+      steps:
+        - upgrade: {chart: explicit}
+        - expect: {read: present, of: Application/demo, field: .status.sync.status, equals: Synced}
 
   - name: client-side
     role: control

@@ -27,10 +27,27 @@ variants:
           before: {state: Created, of: ConfigMap/settings}
       - expect: {state: Syncing, of: Application/demo, text: waiting for healthy state of apps/Deployment/app}
       - never: {request: "*", of: ConfigMap/settings, for: 3s}
+    rescue:
+      summary: >-
+        The sync that hangs does not give way to a new commit. Commit the repaired chart, end that sync, and sync
+        again.
+      steps:
+        - upgrade: {chart: in-order}
+        - expect: {read: ready, of: Deployment/app}
 
   - name: early-claim
     role: naive
     summary: A claim is in a wave before its pod, and its storage class binds it only for a pod
+    title: A claim in an early sync wave is never bound, and the sync never ends
+    story: >-
+      Someone puts a PersistentVolumeClaim into an early wave, so that storage comes first. Argo CD's sync waits for
+      the claim for ever. The claim is Pending, and there is no pod.
+    cause: >-
+      Argo CD sends a wave only when the one before is healthy, and a claim is healthy only when it is bound. Most
+      storage classes have volumeBindingMode WaitForFirstConsumer, and bind a claim only for a pod. That pod is in the
+      next wave.
+    remedy: Put the claim into the wave of its pod.
+    tradeoff: A claim that cannot be bound now shows only when its pod waits for it.
     addons: [storage]
     deployers: [argocd]
     steps:
@@ -38,6 +55,13 @@ variants:
       - symptom: {event: WaitForFirstConsumer, of: PersistentVolumeClaim/data, before: {state: Created, of: Deployment/app}}
       - expect: {state: Syncing, of: Application/demo, text: waiting for healthy state of /PersistentVolumeClaim/data}
       - never: {request: "*", of: Deployment/app, for: 3s}
+    rescue:
+      summary: >-
+        Commit the repaired chart, end the sync that hangs, and sync again. The claim has no volume yet, so no data is
+        at risk.
+      steps:
+        - upgrade: {chart: claim-with-pod}
+        - expect: {read: ready, of: Deployment/app}
 
   - name: helm
     role: control

@@ -36,10 +36,27 @@ variants:
       - expect: {release: deployed, text: revision 3}
       - never: {log: serving two, since: start, for: 2s}
       - &old-stays {never: {<<: *old-stops, since: start}}
+    rescue:
+      summary: Upgrade to a chart that stops the old pod first. The pod that was stuck then goes on to serve.
+      cost: Nothing serves from the old pod's stop until the new pod is ready.
+      steps:
+        - upgrade: {chart: no-surge, set: {message: two}}
+        - expect: {log: serving two, of: Deployment/app}
+        - *rolled-out
 
   - name: once-pod
     role: naive
     summary: The claim is ReadWriteOncePod, so the scheduler places no new pod while the old one uses it
+    title: The new pod stays Pending, since the old one has the ReadWriteOncePod claim
+    story: An upgrade that changes the pod times out, and the old version goes on serving. The new pod is Pending.
+    cause: >-
+      By default a Deployment of up to three replicas stops no old pod until a new one is ready. Only one pod in the
+      cluster may use a ReadWriteOncePod claim, so the scheduler places no new pod while the old one runs. Each waits
+      for the other.
+    remedy: >-
+      Give the Deployment maxSurge 0 and maxUnavailable 1, so that an old pod is stopped first. This chart takes its
+      strategy from the values.
+    tradeoff: Every rollout has a gap in which nothing serves.
     addons: [storage]
     steps:
       - install: {}
@@ -53,13 +70,29 @@ variants:
           text: PersistentVolumeClaim with ReadWriteOncePod access mode
           before: *old-stops
       - *old-stays
-      - &repair {upgrade: {values: [no-surge.yaml], set: {message: two}}}
-      - &serves-two {expect: {log: serving two, of: Deployment/app}}
-      - *rolled-out
+    rescue:
+      summary: Upgrade once more, with a strategy that stops the old pod first.
+      cost: Nothing serves from the old pod's stop until the new pod is ready.
+      steps:
+        - &repair {upgrade: {values: [no-surge.yaml], set: {message: two}}}
+        - &serves-two {expect: {log: serving two, of: Deployment/app}}
+        - *rolled-out
 
   - name: anti-affinity
     role: naive
     summary: Two replicas that must not share a node fill both nodes, so a third pod has nowhere to go
+    title: The new pod stays Pending, since every node has an old pod that it must avoid
+    story: >-
+      Two replicas run on two nodes, kept apart by a required anti-affinity. An upgrade times out, and the old version
+      goes on serving. The new pod is Pending.
+    cause: >-
+      By default a Deployment of up to three replicas stops no old pod until a new one is ready. The anti-affinity
+      holds between old and new pods too. With as many replicas as nodes, the new pod has no node until an old one
+      goes. Each waits for the other.
+    remedy: >-
+      Give the Deployment maxSurge 0 and maxUnavailable 1, so that an old pod is stopped first. This chart takes its
+      strategy from the values.
+    tradeoff: One replica fewer serves during every rollout.
     nodes: 2
     steps:
       - install: {}
@@ -73,13 +106,28 @@ variants:
           text: 2 node(s) didn't match pod anti-affinity rules
           before: {state: Deleting, of: Deployment/app}
       - never: {state: Deleting, of: Deployment/app}
-      - *repair
-      - *serves-two
-      - *rolled-out
+    rescue:
+      summary: Upgrade once more, with a strategy that stops the old pod first.
+      cost: One replica fewer serves until the rollout has ended.
+      steps:
+        - *repair
+        - *serves-two
+        - *rolled-out
 
   - name: host-port
     role: naive
     summary: The old pod has a port of the only node, so the scheduler places no new pod that asks for it
+    title: The new pod stays Pending, since the old one has the node's port
+    story: >-
+      A pod has a hostPort, and there is no other node that it may run on. An upgrade times out, and the old version
+      goes on serving. The new pod is Pending.
+    cause: >-
+      By default a Deployment of up to three replicas stops no old pod until a new one is ready. Only one pod on a
+      node can have a host port, so the scheduler places no new pod while the old one runs. Each waits for the other.
+    remedy: >-
+      Give the Deployment maxSurge 0 and maxUnavailable 1, so that an old pod is stopped first. This chart takes its
+      strategy from the values.
+    tradeoff: Every rollout has a gap in which nothing serves.
     nodes: 1
     steps:
       - install: {}
@@ -93,13 +141,29 @@ variants:
           text: didn't have free ports for the requested pod ports
           before: *old-stops
       - *old-stays
-      - *repair
-      - *serves-two
-      - *rolled-out
+    rescue:
+      summary: Upgrade once more, with a strategy that stops the old pod first.
+      cost: Nothing serves from the old pod's stop until the new pod is ready.
+      steps:
+        - *repair
+        - *serves-two
+        - *rolled-out
 
   - name: quota
     role: naive
     summary: The namespace's quota allows exactly the pod that runs, so the new pod is never created
+    title: The new pod is never created, since the old one has the last of the namespace's quota
+    story: >-
+      An upgrade times out, and the old version goes on serving. There is no new pod at all. The reason is in the
+      events of the new ReplicaSet.
+    cause: >-
+      By default a Deployment of up to three replicas stops no old pod until a new one is ready. A rollout therefore
+      needs room for one more pod than usual. The quota has none, so the API server refuses the new pod while the old
+      one runs.
+    remedy: >-
+      Give the Deployment maxSurge 0 and maxUnavailable 1, so that an old pod is stopped first. This chart takes its
+      strategy from the values. Or raise the quota by what one pod needs.
+    tradeoff: Every rollout has a gap in which nothing serves.
     steps:
       - apply: {file: quota.yaml}
       - require: {read: present, of: ResourceQuota/one-pod, field: .status.used.pods, equals: "0"}
@@ -110,10 +174,15 @@ variants:
       - symptom: {event: FailedCreate, of: Deployment/app, text: "exceeded quota: one-pod", before: *old-stops}
       - never: {state: Created, of: Deployment/app, pod: 2}
       - *old-stays
-      # The refused ReplicaSet tries ever more rarely. A further change makes a new one, which tries at once.
-      - upgrade: {values: [no-surge.yaml], set: {message: three}}
-      - expect: {log: serving three, of: Deployment/app}
-      - *rolled-out
+    rescue:
+      summary: >-
+        Upgrade once more, with a strategy that stops the old pod first. Change the pod too, as the new message does
+        here: a ReplicaSet that has been refused tries ever more rarely, and a new one tries at once.
+      cost: Nothing serves from the old pod's stop until the new pod is ready.
+      steps:
+        - upgrade: {values: [no-surge.yaml], set: {message: three}}
+        - expect: {log: serving three, of: Deployment/app}
+        - *rolled-out
 
   - name: atomic
     role: attempt

@@ -10,8 +10,7 @@ cause: >-
   There are two causes. While the install waits, the release is pending-install and Flux starts nothing else on it, so
   the commit is ignored until the timeout. The upgrade that follows is a rolling update, which starts a new pod before
   it stops the old one. The old pod holds the CPU that the new one needs, so the upgrade can never finish. The
-  scenario shortens Flux's timeouts, which are 5 minutes by default, to seconds: the 50 s and 5 s in the timeline
-  would each be 5 minutes with the defaults.
+  scenario shortens Flux's timeouts, which are 5 minutes by default, to 3 s.
 labels: [incident, capacity]
 rules: [insufficient-capacity, rollout-cannot-surge]
 charts: ../../charts/cpu-deadlock
@@ -23,37 +22,73 @@ variants:
     role: naive
     summary: Flux installs pods that request 300m + 300m CPU, and 100m + 150m is committed during the install
     addons: [flux]
+    # The second commit must arrive during the install. Helm's timeout begins once it has sent its last object.
+    hold:
+      object: Ingress/grafana
+      until: [{commit: arrived, text: right-sized}]
+      limit: 3m
     steps:
-      # The second commit must arrive during the install, which on a busy host takes much of that time.
-      - commit: {timeout: 50s, upgradeTimeout: 5s}
+      - commit: {timeout: 3s}
       # The pod's condition, since the scheduler's events can be half a minute behind on a busy host.
       - &pending {symptom: {state: Unschedulable, text: Insufficient cpu, before: {release: deployed}}}
       - &full {expect: {cpu: 14m}}
-      - commit: {chart: right-sized, timeout: 50s, upgradeTimeout: 5s}
-      - require: {commit: arrived, text: right-sized, since: start, before: {release: failed}}
+      - commit: {chart: right-sized, timeout: 3s}
+      - {require: {commit: arrived, text: right-sized, since: start, before: {release: failed}}, forcing: true}
       - &one-runs {expect: {state: Running, of: Deployment/*, pod: 1, since: start}}
-      - expect: {release: failed, text: revision 1, before: {release: pending-upgrade}}
+      - expect: {release: failed, text: revision 1, since: start, before: {release: pending-upgrade}}
       - &no-room {symptom: {state: Unschedulable, of: Deployment/*, pod: 2, text: Insufficient cpu, before: {release: deployed}}}
       - &stuck {symptom: {release: failed, text: revision 2, before: {release: deployed}}}
       - expect: {state: Stalled, of: HelmRelease/monitoring, text: upgrade}
       - expect: {event: FailedScheduling, text: Insufficient cpu, since: start}
       - never: {state: Scheduled, of: Deployment/*, pod: 2, for: 1s}
       - *full
+    rescue:
+      summary: >-
+        Commit the lower requests together with maxSurge 0, so that the old pod goes first. Flux takes the commit up
+        when the operation that is running has timed out.
+      cost: Each old pod stops before its replacement has shown that it works. Nothing is deleted.
+      steps:
+        - commit: {chart: no-surge}
+        - expect: {release: deployed}
+        - expect: {cpu: 64m}
 
   - name: helm-lock
     role: attempt
     summary: Plain Helm without Flux, where an upgrade sent during the install is refused
+    title: With plain Helm, a release that does not fit refuses the upgrade that would shrink it
+    story: >-
+      helm install --wait hangs, with one pod Pending. An upgrade with lower requests, from another terminal, is
+      refused at once. After the timeout that upgrade is taken, and times out too.
+    cause: >-
+      There are two causes. While the install waits, its revision is pending-install, and Helm refuses every upgrade.
+      That ends with the timeout. The upgrade is then a rolling update, which starts a new pod before it stops the old
+      one, and the old pod holds the CPU that the new one needs.
+    remedy: Lower the requests, and give each Deployment maxSurge 0 and maxUnavailable 1.
+    tradeoff: Each rollout stops the one pod before its successor runs.
     differs:
       note: At the timeout Helm 3 says only "context deadline exceeded". Helm 4 also names the Deployment that is not ready.
+    hold:
+      object: Ingress/grafana
+      until: [{helm: failed, text: upgrade}]
+      limit: 3m
     steps:
-      - install: {chart: naive, wait: true, timeout: 25s, background: true}
+      - install: {chart: naive, wait: true, timeout: 3s, background: true}
       - *pending
       - upgrade: {chart: right-sized}
       - require: {helm: failed, text: upgrade, since: start, before: {release: failed}}
       - symptom: {helm: failed, text: another operation (install/upgrade/rollback) is in progress, within: 1s}
       - *one-runs
-      - {expect: {helm: failed, equals: "install: context deadline exceeded"}, only: 3}
+      - {expect: {helm: failed, text: "install: *context deadline"}, only: 3}
       - {expect: {helm: failed, text: "install: resource Deployment/${namespace}/* not ready"}, only: 4}
+    rescue:
+      summary: >-
+        Wait until the install has timed out, or end it with Ctrl-C. Then upgrade to the lower requests together with
+        maxSurge 0.
+      cost: Each old pod stops before its replacement has shown that it works. Nothing is deleted.
+      steps:
+        - upgrade: {chart: no-surge}
+        - require: {read: ready, of: Deployment/prometheus}
+        - expect: {cpu: 64m}
 
   - name: cancel-gate
     role: attempt
@@ -63,7 +98,7 @@ variants:
       - commit: {chart: naive, timeout: 30m}
       - *pending
       - *one-runs
-      - commit: {chart: right-sized, timeout: 5s}
+      - commit: {chart: right-sized, timeout: 3s}
       - expect: {release: pending-upgrade, measure: upgrade began}
       - *no-room
       - *stuck
@@ -94,7 +129,7 @@ variants:
     tradeoff: The deletion has to wait for the timeout of the install or upgrade that is running.
     addons: [flux]
     steps:
-      - commit: {chart: naive, timeout: 5s}
+      - commit: {chart: naive, timeout: 3s}
       - *pending
       - *one-runs
       - commit: {chart: right-sized, upgradeTimeout: 10s}
@@ -110,7 +145,7 @@ variants:
       from-naive:
         cost: The release is uninstalled first, so everything stops and its volumes go with it.
         steps:
-          - commit: {chart: naive, timeout: 5s}
+          - commit: {chart: naive, timeout: 3s}
           - *pending
           - commit: {chart: right-sized, upgradeTimeout: 10s}
           - *no-room
@@ -123,7 +158,7 @@ variants:
       upgrade: &cannot-surge
         cost: With 64m free, every later rollout sticks in the same way, since its new pod has no room.
         steps:
-          - commit: {chart: right-sized, set: {retention: 30d}, timeout: 5s}
+          - commit: {chart: right-sized, set: {retention: 30d}, timeout: 3s}
         expect:
           - symptom: {state: Unschedulable, of: Deployment/prometheus, text: Insufficient cpu, before: {release: deployed}}
           - expect: {release: failed}
@@ -141,9 +176,9 @@ variants:
       from-naive:
         cost: It does not rescue a release that is stuck already.
         steps:
-          - commit: {chart: naive, timeout: 5s}
+          - commit: {chart: naive, timeout: 3s}
           - *pending
-          - commit: {timeout: 5s}
+          - commit: {timeout: 3s}
         expect: [*no-room, *stuck]
       upgrade: *cannot-surge
 
@@ -156,7 +191,7 @@ variants:
       out.
     addons: [flux]
     steps:
-      - commit: {chart: naive, timeout: 5s}
+      - commit: {chart: naive, timeout: 3s}
       - *pending
       - commit: {}
       - *deployed
@@ -172,7 +207,7 @@ variants:
 
 life:
   naive:
-    - commit: {timeout: 5s}
+    - commit: {timeout: 3s}
     - *pending
   change: {retention: 30d}
   changed: [*retention]

@@ -29,6 +29,16 @@ variants:
           of: CustomResourceDefinition/lamps.crd-not-upgraded.shoal.example.com
           field: .metadata.generation
           equals: "1"
+    rescue:
+      summary: >-
+        Let a release of its own take the CRD over, at its new version, and then upgrade the application. Helm 3
+        believes that it has sent the field already, so it first needs a rollback to a revision that lacks it.
+      cost: Under Helm 3 the application goes back to version 1 for a moment. No custom resource is deleted.
+      steps:
+        - install: {release: crds, chart: split-crds-v2, takeOwnership: true, forceConflicts: true, wait: true}
+        - {rollback: {revision: 1}, only: 3}
+        - upgrade: {chart: split-v2}
+        - expect: {read: present, of: Lamp/example, field: .spec.colour, equals: red}
 
   - name: reinstall
     role: attempt

@@ -26,6 +26,13 @@ variants:
           within: 1s
       - expect: {read: absent, of: CustomResourceDefinition/sprockets.crd-with-resource.shoal.example.com}
       - expect: {read: absent, of: Secret/sh.helm.release.v1.demo.v1}
+    rescue:
+      summary: >-
+        Helm has stored nothing and sent nothing. Install the CRD first, in a release of its own, and then the rest.
+      steps:
+        - install: {release: crds, chart: split-crds, wait: true}
+        - install: {chart: split}
+        - expect: {read: present, of: Sprocket/example}
 
   - name: crds-folder
     role: fix

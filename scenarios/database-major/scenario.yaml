@@ -24,6 +24,17 @@ variants:
       - &harmful {upgrade: {chart: naive}}
       - symptom: &refuses {log: database files are incompatible with server, of: Deployment/database, pod: 2}
       - never: {state: Ready, of: Deployment/database, pod: 2}
+    rescue:
+      summary: >-
+        Go back to the image of the major that has made the files. PostgreSQL has not touched the files that it
+        refuses, so the rows are there. Do not delete the claim.
+      cost: >-
+        Some other databases convert their files as they start, and the old major cannot read those. Take a copy of
+        the volume first.
+      steps:
+        - upgrade: {chart: pinned}
+        - *ready
+        - &has-rows {expect: {exec: succeeded, of: Deployment/database, command: [psql, -U, postgres, -Atc, "table orders"], equals: "42"}}
 
   - name: pinned
     role: fix
@@ -35,7 +46,7 @@ variants:
       - *ready
       - *write
       - upgrade: {}
-      - &has-rows {expect: {exec: succeeded, of: Deployment/database, command: [psql, -U, postgres, -Atc, "table orders"], equals: "42"}}
+      - *has-rows
     stages:
       from-naive:
         expect: [*ready, *has-rows]

@@ -33,6 +33,10 @@ variants:
           text: '"secret-provider-class" not found'
           before: {state: Running, of: Deployment/app, pod: 1}
       - &reads {expect: {log: read the secret password, of: Deployment/app, pod: 1}}
+    rescue:
+      summary: >-
+        Type nothing. The kubelet tries the mount again, and the pod starts by itself once the class is there. If the
+        event goes on, the class is missing for another reason.
 
   - name: split
     role: fix

@@ -20,6 +20,11 @@ variants:
       - &install {install: {chart: v1, wait: true}}
       - &harmful {upgrade: {chart: naive}}
       - symptom: &refused {helm: failed, text: "status.storedVersions[0]", within: 1s}
+    rescue:
+      summary: The CRD is as it was, and no object is harmed. Upgrade to a chart that keeps the old version in the list.
+      steps:
+        - upgrade: {chart: both}
+        - expect: {release: deployed}
 
   - name: both
     role: fix

@@ -25,6 +25,16 @@ variants:
       - {expect: {helm: succeeded, within: 1s}, only: 3}
       - {symptom: {read: present, of: ConfigMap/settings, field: .data, text: '"clusterID":""', within: 1s}, only: 3}
       - {symptom: {helm: failed, text: "conflict*.data.clusterID", within: 1s}, only: 4}
+    rescue:
+      summary: >-
+        Delete the finished Job, and upgrade to the chart that leaves the key out. The upgrade makes the Job anew, and
+        that fills the key in once more.
+      cost: The Job runs again. If it draws a new value each time, the old one is lost.
+      steps:
+        - delete: {of: Job/filler}
+        - upgrade: {chart: left-out, set: {message: two}}
+        - *done
+        - *filled
 
   - name: left-out
     role: fix

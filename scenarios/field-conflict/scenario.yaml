@@ -43,10 +43,27 @@ variants:
       - {expect: {read: present, of: Deployment/app, field: .metadata.labels.team, equals: web}, only: 4}
       - {rollback: {revision: 1}, only: 4}
       - {expect: *conflict, only: 4}
+    rescue:
+      summary: Upgrade to a chart that leaves replicas out. A rollback does not help, since it states them too.
+      cost: Under Helm 3 the Deployment falls to one pod until the autoscaler next acts.
+      steps:
+        - upgrade: {chart: no-replicas, set: *label}
+        - expect: {release: deployed}
+        - expect: {read: ready, of: Deployment/app, field: .status.readyReplicas, equals: "2"}
 
   - name: kubectl-scale
     role: naive
     summary: Someone runs kubectl scale, which makes kubectl the manager of the replicas that the chart states
+    title: After kubectl scale, the next upgrade conflicts over replicas or undoes the scaling
+    story: >-
+      Someone scales a Deployment by hand. The next upgrade fails with a conflict under Helm 4. Under Helm 3 it
+      succeeds, and the added pods are stopped.
+    cause: >-
+      The API server records who has last changed each field. Helm 4 uses server-side apply, which refuses to give
+      another manager's field a different value. Helm 3 patches back whatever differs from the chart. Since the
+      scaling, replicas belongs to kubectl.
+    remedy: Keep the number of replicas in the values, and change it only there.
+    tradeoff: Helm 4 now shares the field with kubectl, so the next change of it needs --force-conflicts, once.
     differs: {note: Helm 4 fails with a conflict. Helm 3 succeeds and undoes the scaling.}
     steps:
       - install: {}
@@ -59,13 +76,25 @@ variants:
           text: 'conflict with "kubectl" with subresource "scale"*: .spec.replicas'
           within: 1s
         only: 4
-      # The repair is to give the chart the same number.
-      - upgrade: {set: {replicas: 2}}
-      - &two {expect: {read: present, of: Deployment/app, field: .spec.replicas, equals: "2", within: 1s}}
+    rescue:
+      summary: Give the release the number that the Deployment should have.
+      steps:
+        - upgrade: {set: {replicas: 2}}
+        - &two {expect: {read: present, of: Deployment/app, field: .spec.replicas, equals: "2", within: 1s}}
 
   - name: kubectl-patch
     role: naive
     summary: Someone patches a setting that the chart states, which makes kubectl-patch its manager
+    title: After kubectl patch, the next upgrade conflicts over that field or undoes the patch
+    story: >-
+      Someone patches a setting in a ConfigMap by hand. The next upgrade fails with a conflict under Helm 4. Under
+      Helm 3 it succeeds, and the setting is back as it was.
+    cause: >-
+      The API server records who has last changed each field. Helm 4 uses server-side apply, which refuses to give
+      another manager's field a different value. Helm 3 patches back whatever differs from the chart. Since the patch,
+      the key belongs to kubectl-patch. A key that the chart does not state is safe from every upgrade.
+    remedy: Keep the setting in the values, and change it only there.
+    tradeoff: Helm 4 now shares the field with kubectl-patch, so the next change of it needs --force-conflicts, once.
     differs: {note: Helm 4 fails with a conflict. Helm 3 succeeds and undoes the patch.}
     steps:
       - install: {}
@@ -75,20 +104,34 @@ variants:
       - {symptom: {read: present, of: ConfigMap/settings, field: .data.logLevel, equals: info, within: 1s}, only: 3}
       - symptom: &patched {helm: failed, text: 'conflict with "kubectl-patch" using v1: .data.logLevel', within: 1s}
         only: 4
-      # The repair is to put the value into the chart.
-      - upgrade: {set: {logLevel: debug}}
-      - expect: {read: present, of: ConfigMap/settings, field: .data.logLevel, equals: debug}
-      # Helm 4 now shares the field with kubectl-patch, so the next change of it has to be forced, once.
-      - {upgrade: {set: {logLevel: warn}}, only: 4}
-      - {expect: *patched, only: 4}
-      - {upgrade: {set: {logLevel: warn}, forceConflicts: true}, only: 4}
-      - upgrade: {set: {logLevel: error}}
-      # The key that the chart never stated has outlived all of this.
-      - expect: {read: present, of: ConfigMap/settings, field: .data, equals: '{"logLevel":"error","trace":"on"}'}
+    rescue:
+      summary: Give the release the value that was patched in.
+      steps:
+        - upgrade: {set: {logLevel: debug}}
+        - expect: {read: present, of: ConfigMap/settings, field: .data.logLevel, equals: debug}
+      afterwards:
+        - {upgrade: {set: {logLevel: warn}}, only: 4}
+        - {expect: *patched, only: 4}
+        - {upgrade: {set: {logLevel: warn}, forceConflicts: true}, only: 4}
+        - upgrade: {set: {logLevel: error}}
+        # The key that the chart never stated has outlived all of this.
+        - expect: {read: present, of: ConfigMap/settings, field: .data, equals: '{"logLevel":"error","trace":"on"}'}
 
   - name: to-recreate
     role: naive
     summary: A Deployment that named no strategy changes to Recreate, and the default rollingUpdate stays in the way
+    title: Under Helm 4, an existing Deployment cannot change its strategy to Recreate
+    story: >-
+      A Deployment that named no strategy is given the strategy Recreate. A new install works, and so does an upgrade
+      with Helm 3. The upgrade with Helm 4 is refused for a rollingUpdate that the chart does not have.
+    cause: >-
+      The API server has filled in a default rollingUpdate at the install. Server-side apply removes only the fields
+      that Helm has stated before, so that one stays, and it is not allowed beside Recreate. To write rollingUpdate:
+      null changes nothing.
+    remedy: >-
+      Publish one version that states RollingUpdate with its maxSurge and maxUnavailable, and only then the one with
+      Recreate. The first makes those fields Helm's, so that the second can remove them.
+    tradeoff: No release may skip the first of the two versions.
     differs:
       note: Helm 3's patch clears rollingUpdate. Helm 4's server-side apply removes only what Helm has stated before.
       worksOn: 3
@@ -102,25 +145,40 @@ variants:
         only: 4
       - {upgrade: {set: {strategy.type: Recreate, nullRollingUpdate: true}}, only: 4}
       - {expect: *forbidden, only: 4}
-      # The repair takes two upgrades. The first makes the fields Helm's, so that the second can remove them.
-      - upgrade:
-          set:
-            strategy.type: RollingUpdate
-            strategy.rollingUpdate.maxSurge: 25%
-            strategy.rollingUpdate.maxUnavailable: 25%
-        only: 4
-      - {<<: *recreate, only: 4}
-      - expect: {read: present, of: Deployment/app, field: .spec.strategy, equals: '{"type":"Recreate"}'}
+      - {expect: &recreates {read: present, of: Deployment/app, field: .spec.strategy, equals: '{"type":"Recreate"}'}, only: 3}
+    rescue:
+      summary: >-
+        Change the strategy with kubectl, which can remove the field, and then repeat the upgrade. No pod is restarted
+        for this.
+      steps:
+        - patch: {of: Deployment/app, with: '{"spec": {"strategy": {"type": "Recreate", "rollingUpdate": null}}}'}
+        - *recreate
+        - expect: *recreates
 
   - name: never-scaled
     role: naive
     summary: The chart drops replicas before the autoscaler has ever changed them, so the count returns to its default
+    title: Taking replicas out of the chart takes the Deployment down to one pod
+    story: >-
+      A Deployment states two replicas and has an autoscaler, which has never had to act. The line is taken out of the
+      chart, as the advice goes. The upgrade succeeds, and one of the pods is stopped.
+    cause: >-
+      Helm alone has ever written replicas, so when the chart drops the field, both majors remove it. The API server
+      then fills in its default, which is 1.
+    remedy: >-
+      The chart is right as it is now: a Deployment with an autoscaler should leave replicas out. Make the upgrade
+      that drops the field at a quiet time.
+    tradeoff: One pod serves until the autoscaler next acts, which is within about 15 seconds.
     steps:
       - install: {chart: naive, set: {replicas: 2}}
       - *two-pods
       - upgrade: {chart: no-replicas}
       - expect: *reset
       - symptom: *too-few
+    rescue:
+      summary: >-
+        Type nothing. The autoscaler raises the count to its minimum at its next pass, and later upgrades leave it
+        alone.
 
   - name: force-conflicts
     role: attempt

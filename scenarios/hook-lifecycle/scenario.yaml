@@ -25,10 +25,32 @@ variants:
       - expect: {read: present, of: ConfigMap/settings, field: .data.MESSAGE, equals: one, within: 1s}
       - uninstall: {}
       - symptom: {leftovers: some, equals: "ConfigMap/settings, ServiceAccount/app"}
+      - *installed
+      - *ready
+    rescue:
+      summary: >-
+        Upgrade to a chart in which the objects are no hooks. They lack Helm's marks of ownership, so that one upgrade
+        needs --take-ownership.
+      cost: >-
+        The flag covers every object of the chart, so give it only this once. From then on an uninstall deletes these
+        objects too.
+      steps:
+        - &adopt {upgrade: {chart: ordinary, takeOwnership: true, set: {message: two}}}
+        - expect: {log: "message: two"}
+        - *ready
 
   - name: pre-upgrade
     role: attempt
     summary: Both are pre-upgrade hooks too, so each upgrade replaces the ServiceAccount under the running pod
+    title: After an upgrade, a running pod is locked out of the API server
+    story: >-
+      A ServiceAccount is a pre-install and pre-upgrade hook. An upgrade that leaves the pod running succeeds. Some
+      seconds later, every request of that pod to the API server is refused.
+    cause: >-
+      Helm does not update a hook. By default it deletes the object and creates a new one. The running pod's token
+      belongs to the ServiceAccount that was deleted, and the new one of the same name does not make it valid again.
+    remedy: Take the hook annotations off. Helm sends ServiceAccounts and ConfigMaps before Deployments anyway.
+    tradeoff: An existing release needs --take-ownership for one upgrade.
     steps:
       - install: {}
       - &signed-in
@@ -42,10 +64,31 @@ variants:
       - expect: {state: Created, of: ServiceAccount/app}
       # The API server remembers a good token for some seconds.
       - symptom: {exec: failed, of: Deployment/app, command: *whoami, text: Unauthorized}
+    rescue:
+      summary: >-
+        Upgrade to a chart in which the account is no hook, with a change that replaces the pod. The new pod gets a
+        token that is valid.
+      cost: The flag covers every object of the chart, so give it only this once.
+      steps:
+        - *adopt
+        - expect: {log: "message: two"}
+        - *ready
+        - *signed-in
 
   - name: claim-hook
     role: naive
     summary: A PersistentVolumeClaim is a pre-install and pre-upgrade hook, so an upgrade deletes it
+    title: A claim that is a hook is deleted by the first upgrade, with its data
+    story: >-
+      A PersistentVolumeClaim is a pre-install and pre-upgrade hook. After an upgrade it is Terminating, and the
+      application goes on serving. When the pod is next replaced the claim goes, and the new pod cannot be scheduled.
+    cause: >-
+      Helm does not update a hook. By default it deletes the object and creates a new one, and
+      helm.sh/resource-policy: keep does not stop that. Kubernetes puts the deletion off while a pod uses the claim,
+      so the loss comes later than its cause.
+    remedy: Make the claim an ordinary object. Helm sends claims before workloads anyway.
+    tradeoff: With the keep policy, an uninstall leaves the claim behind.
+    rules: [unmanaged-dependency]
     addons: [storage]
     differs:
       note: >-
@@ -61,11 +104,17 @@ variants:
       - delete: {of: Deployment/app, pod: 1}
       - symptom: {state: Deleted, of: PersistentVolumeClaim/data}
       - expect: {state: Unschedulable, of: Deployment/app, pod: 2, text: persistentvolumeclaim "data"}
-      # As an ordinary object the claim is made anew, and the next upgrade leaves it alone.
-      - &no-hook {upgrade: {set: {hook: false}}}
-      - *no-hook
-      - expect: {read: present, of: PersistentVolumeClaim/data}
-      - never: {request: delete, of: PersistentVolumeClaim/data}
+    rescue:
+      summary: >-
+        If the claim is still Terminating, stop no pod, and copy the data out first: a deletion cannot be taken back.
+        Once the claim is gone, upgrade to the repaired chart.
+      cost: The new claim is EMPTY. The data must come from your copy or from a backup.
+      steps:
+        - &no-hook {upgrade: {chart: claim-ordinary}}
+        - *ready
+      afterwards:
+        - *no-hook
+        - never: {request: delete, of: PersistentVolumeClaim/data}
 
   - name: ordinary
     role: fix

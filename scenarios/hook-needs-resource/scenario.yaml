@@ -26,10 +26,27 @@ variants:
           before: {state: Created, of: ServiceAccount/app}
       - &failed {expect: {helm: failed, text: failed pre-install, within: 1s}}
       - never: {request: create, of: ServiceAccount/app}
+    rescue:
+      summary: >-
+        A first install that has failed can be upgraded. Upgrade it to the repaired chart. The hook then runs as a
+        pre-upgrade hook.
+      steps:
+        - upgrade: {chart: hook-copy}
+        - expect: {state: Complete, of: Job/migrate}
+        - expect: {read: ready, of: Deployment/app}
 
   - name: upgrade-only
     role: attempt
     summary: The Job runs only before upgrades, which works until it needs a Secret that is new in that upgrade
+    title: A pre-upgrade hook needs a Secret that is new in the same upgrade
+    story: >-
+      Version 2 of a chart adds a Secret, and its migration reads it. A new install works. Every upgrade from version
+      1 times out, and the migration's pod never starts.
+    cause: >-
+      Helm waits for every pre-upgrade hook before it sends any ordinary object. The hook therefore sees only the
+      objects of the previous revision, and the Secret is not among them.
+    remedy: Give the hook a copy of the Secret, under another name, as a hook with a lower weight.
+    tradeoff: The copy is a second object to keep in step with the first.
     steps:
       - install: {}
       - upgrade: {chart: upgrade-only-v2, timeout: 3s}
@@ -39,20 +56,58 @@ variants:
           text: secret "database" not found
           before: {state: Created, of: Secret/database}
       - expect: {helm: failed, text: pre-upgrade hooks failed, within: 1s}
+    rescue:
+      summary: >-
+        The old version still runs, since the upgrade has sent nothing but the hook. Upgrade to the repaired chart.
+      steps:
+        - upgrade: {chart: upgrade-only-copy}
+        - expect: {state: Complete, of: Job/migrate}
+        - expect: {release: deployed}
 
   - name: post-delete
     role: attempt
     summary: A post-delete Job runs under the ServiceAccount that uninstall has just removed
+    title: A post-delete hook needs a ServiceAccount that the uninstall has removed
+    story: >-
+      helm uninstall hangs until its timeout, and fails. The release is gone all the same. Its clean-up Job is left,
+      with no pod.
+    cause: >-
+      Helm runs post-delete hooks after it has deleted every ordinary object. The Job's ServiceAccount is one of
+      those, so the API server refuses the Job's pod.
+    remedy: Give the hook a ServiceAccount of its own, as a post-delete hook with a lower weight.
+    tradeoff: The account is a second object to keep in step with the application's.
     steps:
       - install: {}
       - uninstall: {timeout: 3s}
       - symptom: {event: FailedCreate, of: Job/clean-up, text: *no-account, before: {state: Complete, of: Job/clean-up}}
       - expect: {helm: failed, within: 1s}
       - expect: {leftovers: some, equals: Job/clean-up}
+    rescue:
+      summary: >-
+        The release is gone, so there is nothing to uninstall again. Delete the Job, or it runs as soon as a new
+        install brings the account back.
+      cost: The clean-up has not run, so you must do its work by hand.
+      steps:
+        - delete: {of: Job/clean-up}
+        - expect: {leftovers: none}
+      afterwards:
+        - install: {chart: post-delete-copy}
+        - uninstall: {}
+        - expect: {state: Complete, of: Job/clean-up}
 
   - name: order-by-name
     role: naive
     summary: The Job and its ServiceAccount are hooks of equal weight, so the release's name decides which is first
+    title: A chart installs under one release name, and its hook hangs under another
+    story: >-
+      A chart's migration and its ServiceAccount are both hooks. The release demo installs. The release shop hangs
+      until its timeout, with a Job that has no pod.
+    cause: >-
+      Helm runs hooks of equal weight in the order of their names, whatever their kinds. The account is named after
+      the release. demo-hook sorts before migrate, and shop-hook after it, so there Helm waits for the Job before it
+      sends the account.
+    remedy: Give the account a lower weight than the Job.
+    tradeoff: Every object that the Job comes to need must get such a weight too.
     steps:
       # demo-hook sorts before migrate, and shop-hook after it.
       - install: {}
@@ -65,8 +120,11 @@ variants:
           text: serviceaccount "shop-hook" not found
           before: {state: Created, of: ServiceAccount/shop-hook}
       - *failed
-      - upgrade: {release: shop, set: {accountWeight: -1}}
-      - expect: {state: Complete, of: Job/migrate}
+    rescue:
+      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      steps:
+        - upgrade: {release: shop, chart: weighted}
+        - expect: {state: Complete, of: Job/migrate}
 
   - name: hook-copy
     role: fix

@@ -21,10 +21,30 @@ variants:
       - &kept {expect: {read: present, of: Service/app, field: ".spec.ports[0].port", equals: "8080", within: 1s}}
       - &harmful {upgrade: {chart: naive, set: {port: 8080}}}
       - symptom: {read: present, of: Service/app, field: ".spec.ports[0].port", equals: "80", within: 1s}
+    rescue:
+      summary: >-
+        Give the value under its new name, and upgrade again. shoal check NEW --from OLD -f VALUES names the values
+        that a new chart ignores.
+      steps:
+        - upgrade: {chart: naive, set: {ports.http: 8080}}
+        - *kept
 
   - name: second-registry
     role: naive
     summary: Version 2 puts a registry before the name of a mirrored image
+    title: A new chart puts its own registry before your mirrored image
+    story: >-
+      A release takes its image from a mirror, by image.repository. After an upgrade, the image is
+      registry.example.com/mirror.example.com/team/app:1, which no registry has. Helm reports success, and no new pod
+      can start.
+    cause: >-
+      Version 2 has split the name into image.registry and image.repository. It still reads your value, and now takes
+      it for the part after the registry.
+    remedy: >-
+      Split your value as the new chart does. The chart's authors can make it fail on a repository that begins with a
+      host, as the chart guarded does.
+    tradeoff: These values no longer suit version 1, should you go back to it.
+    rules: [misread-value]
     steps:
       - install: {chart: v1, set: &mirror {image.repository: mirror.example.com/team/app}}
       - upgrade: {chart: naive, set: *mirror}
@@ -34,15 +54,39 @@ variants:
           field: .spec.template.spec.containers[0].image
           equals: registry.example.com/mirror.example.com/team/app:1
           within: 1s
+    rescue:
+      summary: Upgrade again, with the registry in its own value.
+      steps:
+        - upgrade: {chart: naive, set: {image.registry: mirror.example.com, image.repository: team/app}}
+        - expect:
+            read: present
+            of: Deployment/app
+            field: .spec.template.spec.containers[0].image
+            equals: mirror.example.com/team/app:1
 
   - name: new-default
     role: naive
     summary: Version 2 has another default for a value that the release does not set
+    title: A new chart has another default, and your release moves with it
+    story: >-
+      A release sets no port, and so has port 80. After an upgrade the Service is on port 8000, and its clients cannot
+      connect. Helm reports success.
+    cause: >-
+      A value that you do not set comes from the chart that is being installed. Version 2 has another default, and
+      Helm does not compare the two.
+    remedy: State in your own values whatever others rely on.
+    tradeoff: You no longer get a better default when the chart's authors choose one.
+    rules: [changed-default]
     steps:
       - install: {chart: v1}
       - expect: {read: present, of: Service/app, field: ".spec.ports[0].port", equals: "80", within: 1s}
       - upgrade: {}
       - symptom: {read: present, of: Service/app, field: ".spec.ports[0].port", equals: "8000", within: 1s}
+    rescue:
+      summary: Upgrade again, with the old default as a value of your own.
+      steps:
+        - upgrade: {set: {port: 80}}
+        - expect: {read: present, of: Service/app, field: ".spec.ports[0].port", equals: "80", within: 1s}
 
   - name: guarded
     role: fix

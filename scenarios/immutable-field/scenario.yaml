@@ -28,12 +28,35 @@ variants:
           text: 'Job.batch "migrate" is invalid: spec.template: Invalid value: *field is immutable'
           within: 1s
       - expect: {release: failed, text: revision 2}
+    rescue:
+      summary: >-
+        Delete the Deployment without its pods, and upgrade to the repaired chart. The new Deployment adopts the old
+        pod, and removes it only when a new one is ready. The Job gets a new name, so Helm replaces it.
+      cost: >-
+        The Job runs again. Old pods are adopted only if they have every label of the new selector; others must be
+        deleted by hand.
+      steps:
+        - &orphan {delete: {of: Deployment/app, orphan: true}}
+        - upgrade: {chart: stable-v2}
+        - expect: {log: migrated to 2.0.0}
+        - expect: {read: ready, of: Deployment/app}
 
   - name: more-fields
     role: naive
     summary: >-
       New values change a Job's completions, a Service's address, an immutable ConfigMap, a StorageClass's binding mode
       and the size of a claim, downwards
+    title: An upgrade changes a Service's address, a claim's size or another field that cannot change
+    story: >-
+      New values make a Service headless, shrink a claim, and change a Job's completions, an immutable ConfigMap and a
+      StorageClass. The upgrade fails with an error for each.
+    cause: >-
+      Kubernetes lets none of these fields change once the object exists. Helm patches an object whose name stays the
+      same, and never recreates it.
+    remedy: >-
+      Give an object a new name along with such a change, so that Helm creates that one and deletes the old. A claim
+      holds data, so it keeps its name and its size. This chart ends its names with the value suffix.
+    tradeoff: Whatever refers to a renamed object must follow.
     addons: [storage]
     steps:
       - install: {}
@@ -59,11 +82,18 @@ variants:
           helm: failed
           text: '"data" is invalid: spec.resources.requests.storage: Forbidden: field can not be less than'
           within: 1s
-      # The repair gives four of the objects new names. The claim holds data, so it keeps its name and its size.
-      - upgrade: {values: [more-fields.yaml], set: {suffix: -v2, size: 2Gi}}
-      - expect: {release: deployed, text: revision 3}
-      - expect: {read: present, of: Service/app-v2, field: .spec.clusterIP, equals: None}
-      - expect: {read: absent, of: Service/app}
+    rescue:
+      summary: >-
+        The refused objects are as they were. Upgrade again with new names for them, and with the old size for the
+        claim.
+      cost: >-
+        The old Service goes, with its name and its address, and the Job runs again. Do not rename the claim: that
+        DELETES it, with the data.
+      steps:
+        - upgrade: {values: [more-fields.yaml], set: {suffix: -v2, size: 2Gi}}
+        - expect: {release: deployed, text: revision 3}
+        - expect: {read: present, of: Service/app-v2, field: .spec.clusterIP, equals: None}
+        - expect: {read: absent, of: Service/app}
 
   - name: force
     role: attempt
@@ -112,8 +142,7 @@ variants:
           - expect: *selector
           - *upgrade
           - expect: *selector
-          - apply: {file: orphan.yaml}
-          - require: {read: absent, of: Deployment/app}
+          - *orphan
           - *upgrade
         expect:
           - expect: {state: Ready, of: Deployment/app, pod: 2, since: start, before: {state: Deleting, of: Deployment/app, pod: 1}}

@@ -28,6 +28,10 @@ variants:
       - &missing-table
         symptom: {log: relation "orders" does not exist, of: Deployment/app, before: {log: serving from the table}}
       - expect: {log: created the table orders, of: Job/migrate}
+    rescue:
+      summary: >-
+        Type nothing. The Job still runs, and the application comes up at its next restart after that. If it does not
+        restart by itself, delete its pod once the Job is complete.
 
   - name: post-install-app
     role: attempt

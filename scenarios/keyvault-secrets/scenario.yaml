@@ -29,10 +29,33 @@ variants:
       - &in-values {install: {chart: naive, values: [application.yaml, secret-in-values.yaml]}}
       - &token {expect: {log: obtained a token with secret number 1, of: Deployment/grafana}}
       - &recorded {symptom: {search: found, value: "${secret.client}", of: Release/monitoring, within: 1s}}
+    rescue:
+      summary: >-
+        Treat the secret as leaked. Store a new one in the vault, install the class, and upgrade without the old
+        value. Then revoke the old secret.
+      cost: Earlier revisions and commits still hold the old secret, and no upgrade changes that.
+      steps:
+        - vault: {name: "${namespace}-grafana", value: "${secret.rotated}"}
+        - install: {release: class, chart: keyvault-class, values: [application.yaml]}
+        - upgrade: {chart: keyvault, values: [application.yaml]}
+        - expect: {log: obtained a token with secret number 1, of: Deployment/grafana, pod: 2}
+        - expect: {search: absent, value: "${secret.rotated}", of: Release/monitoring, within: 1s}
 
   - name: env-without-mount
     role: attempt
     summary: The pod reads a Secret that the driver is to sync from the vault (secretObjects), but mounts no volume
+    title: A Secret that the CSI driver is to sync from a vault never appears
+    story: >-
+      A SecretProviderClass has secretObjects, and a pod reads that Secret through its environment. Syncing is on in
+      the driver. The pod never starts, and there is no such Secret.
+    cause: >-
+      The driver reads the vault only for a pod that mounts the class as a volume. secretObjects copies what has been
+      mounted, so with no mount there is no Secret.
+    remedy: >-
+      Mount the class in the pod, even if the program does not read the files. This chart does that with the value
+      vault.mount.
+    tradeoff: The value is in a Secret again, and on a first install the class can race with the pod.
+    rules: [synced-secret-never-mounted]
     steps:
       - *store
       - install: {values: [application.yaml]}
@@ -43,14 +66,24 @@ variants:
           before: {state: Running, of: Deployment/grafana}
       - expect: {read: present, of: SecretProviderClass/grafana-oauth, field: ".spec.secretObjects[0].secretName", equals: grafana-oauth}
       - never: {state: Created, of: Secret/grafana-oauth, for: 3s}
-      # Syncing is on, and the class is sound: the mount is all that was missing.
-      - upgrade: {values: [application.yaml], set: {vault.mount: true}}
-      - expect: {state: Created, of: Secret/grafana-oauth}
-      - *token
+    rescue:
+      summary: Upgrade to a chart whose pod mounts the class.
+      steps:
+        - upgrade: {values: [application.yaml], set: {vault.mount: true}}
+        - expect: {state: Created, of: Secret/grafana-oauth}
+        - *token
 
   - name: wrong-credentials
     role: attempt
     summary: The driver has a wrong secret for the service principal that reads the vault, so the mount fails
+    title: A pod cannot mount a vault's secret, since the driver's own credentials are wrong
+    story: A pod stays in ContainerCreating, with FailedMount events. It looks like the mount race, and does not heal.
+    cause: >-
+      The provider logs in to Azure with the Secret that the volume names in nodePublishSecretRef. That holds a wrong
+      or expired client secret, and the provider passes Azure's refusal on. The mount race says "failed to get
+      secretproviderclass" instead.
+    remedy: The chart is sound. Name a Secret that has a valid client secret of the service principal.
+    tradeoff: That Secret is made outside the chart, and must be renewed before it expires.
     steps:
       - *store
       - apply: {file: wrong-credentials.yaml}
@@ -62,6 +95,11 @@ variants:
           text: "AADSTS7000215: Invalid client secret provided"
           before: {state: Running, of: Deployment/grafana}
       - never: {event: FailedMount, text: failed to get secretproviderclass, since: start}
+    rescue:
+      summary: Upgrade with the name of the right Secret, which here is the default.
+      steps:
+        - upgrade: {chart: keyvault, values: [application.yaml]}
+        - *token
 
   - name: keyvault
     role: fix

@@ -37,8 +37,15 @@ variants:
       - *exists
       - symptom: {helm: failed, text: 'Job.batch "migrate" is invalid: spec.template: *field is immutable', within: 1s}
         only: 4
-      - uninstall: {}
-      - expect: {leftovers: some, equals: Job/migrate}
+    rescue:
+      summary: >-
+        Upgrade to a chart whose hook has the policy before-hook-creation. Helm follows the new chart's policy, and
+        deletes the old Job first.
+      cost: The failed Job's log goes with it.
+      steps:
+        - upgrade: {chart: replaced, set: {schema: 3}}
+        - expect: {log: migrated to schema 3}
+        - expect: {release: deployed}
 
   - name: atomic
     role: attempt
@@ -67,10 +74,23 @@ variants:
       - *exists
       - *old-result
       - *never-deleted
+      # Nor does an uninstall remove it.
+      - uninstall: {}
+      - expect: {leftovers: some, equals: Job/migrate}
 
   - name: hook-under-quota
     role: naive
     summary: The namespace has a quota on memory limits and the hook states none, so its pod is never admitted
+    title: A hook never starts in a namespace that has a quota
+    story: >-
+      The install times out in its pre-install hook, and Helm gives no reason. The hook's Job has no pod, and so no
+      log. The reason is in the Job's events.
+    cause: >-
+      A quota on limits.memory makes every container in the namespace state that limit, a hook's among them. It is the
+      pod that is refused and not the Job, so Helm sees no error.
+    remedy: State in every hook, the tests too, the resources that the quota counts.
+    tradeoff: The hook must fit that limit, and the quota must have room for it.
+    rules: [quota-needs-resources]
     steps:
       - *database
       - apply: {file: quota.yaml}
@@ -82,8 +102,11 @@ variants:
           text: "failed quota: memory: must specify limits.memory for: main"
           before: {state: Complete, of: Job/migrate}
       - expect: {helm: failed, text: failed pre-install, within: 1s}
-      - upgrade: {chart: replaced}
-      - &migrated {expect: {state: Complete, of: Job/migrate}}
+    rescue:
+      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      steps:
+        - upgrade: {chart: hook-with-limit}
+        - &migrated {expect: {state: Complete, of: Job/migrate}}
 
   - name: replaced
     role: fix

@@ -22,6 +22,14 @@ variants:
       - &harmful {upgrade: {chart: naive, wait: true}}
       - symptom: {state: Deleted, of: Service/app}
       - expect: {exec: failed, of: Deployment/app, command: *call, text: wget}
+    rescue:
+      summary: Upgrade to a chart that has the old Service beside the new one.
+      cost: >-
+        The old name comes back with another address, so a client that has kept the address must look the name up
+        again.
+      steps:
+        - upgrade: {chart: both-names, wait: true}
+        - *answers
 
   - name: both-names
     role: fix

@@ -19,6 +19,11 @@ variants:
     steps:
       - &install {install: {chart: naive}}
       - symptom: &refused {helm: failed, text: namespaces "team-parts" not found, within: 1s}
+    rescue:
+      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      steps:
+        - upgrade: {chart: own-namespace}
+        - expect: {read: present, of: ConfigMap/settings}
 
   - name: own-namespace
     role: fix

@@ -43,6 +43,10 @@ variants:
       - delete: {of: Deployment/app, pod: 1, background: true}
       - expect: {log: read the secret password, of: Deployment/app, pod: 3}
       - never: {event: FailedMount, of: Deployment/app, pod: 3}
+    rescue:
+      summary: >-
+        Type nothing. The kubelet tries the mount again, and the pod starts by itself once the class is there. If the
+        event goes on, the class is missing for another reason.
 
   - name: azure-provider
     role: attempt

@@ -31,6 +31,11 @@ variants:
       - expect: {state: Unschedulable, of: Deployment/app, pod: 2, text: persistentvolumeclaim "data"}
       - rollback: {}
       - symptom: {log: "orders: none", of: Deployment/app, pod: 2, before: {log: "orders: 42"}}
+    rescue:
+      summary: >-
+        If the claim is still Terminating, stop no pod: the data can be read for as long as one uses it. Copy it out,
+        and keep the volume too. Once the claim has gone, only a backup or that volume has the data.
+      cost: A rollback brings back a claim of that name which is EMPTY.
 
   - name: keep-too-late
     role: attempt

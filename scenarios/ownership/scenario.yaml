@@ -29,10 +29,30 @@ variants:
           within: 1s
       - &nothing-sent {never: {request: "*"}}
       - never: {release: "*", text: revision 2}
+    rescue:
+      summary: Helm has sent nothing, and the old version still runs. Upgrade once with --take-ownership.
+      cost: >-
+        The flag takes every object of the chart, even from another release. Use it only if the error says "missing
+        key", and names no other release. From then on an uninstall deletes the account.
+      steps:
+        - upgrade: {chart: ordinary, takeOwnership: true}
+        - expect: {release: deployed, text: revision 2}
+        - never: {state: Deleted, of: ServiceAccount/app}
 
   - name: crds-to-templates
     role: naive
     summary: A CRD moves from crds/ to templates/, and what Helm installed from crds/ has no marks of ownership
+    title: A CRD moves from crds/ to templates/, and the upgrade is refused
+    story: >-
+      Version 2 of a chart moves its CRD into templates/, so that upgrades change it. A new install works. Every
+      upgrade fails, since the CRD "exists and cannot be imported".
+    cause: >-
+      Before Helm adds an object to a release, it looks whether one of that name exists. If so, that object must have
+      a label and two annotations that name this release. What Helm has installed from crds/ has none of these marks.
+    remedy: >-
+      Give the CRD's template the annotation helm.sh/resource-policy: keep, as this chart does. Without it, an
+      uninstall DELETES the CRD and every object of its kind.
+    tradeoff: Each installed release needs the marks once, and an uninstall leaves the CRD behind.
     steps:
       - install: {}
       - require: {state: Established, of: &crd CustomResourceDefinition/shelves.ownership.shoal.example.com}
@@ -44,29 +64,49 @@ variants:
             CustomResourceDefinition "shelves.ownership.shoal.example.com" in namespace "" exists and cannot be
             imported into the current release: invalid ownership metadata
           within: 1s
-      # The repair is to write the marks, as kubectl label and kubectl annotate would.
-      - patch:
-          of: *crd
-          type: merge
-          with: |
-            metadata:
-              labels:
-                app.kubernetes.io/managed-by: Helm
-              annotations:
-                meta.helm.sh/release-name: demo
-                meta.helm.sh/release-namespace: ${namespace}
-      - *moved
-      # Only helm.sh/resource-policy now keeps an uninstall from deleting the CRD, and every Shelf with it.
-      - uninstall: {}
-      - never: {request: delete, of: *crd}
-      - expect: {read: present, of: Shelf/mine}
-      - install: {chart: crds-to-templates-v2, set: {keep: false}}
-      - uninstall: {}
-      - expect: {state: Deleted, of: Shelf/mine}
+    rescue:
+      summary: >-
+        Write Helm's marks into the CRD, with your release's name and namespace, and repeat the upgrade. That touches
+        this one object, unlike --take-ownership.
+      cost: >-
+        The CRD now belongs to the release. Unless its template has the keep policy, an uninstall DELETES it, with
+        every object of its kind.
+      steps:
+        - patch:
+            of: *crd
+            type: merge
+            with: |
+              metadata:
+                labels:
+                  app.kubernetes.io/managed-by: Helm
+                annotations:
+                  meta.helm.sh/release-name: demo
+                  meta.helm.sh/release-namespace: ${namespace}
+        - *moved
+        - expect: {release: deployed, text: revision 2}
+      afterwards:
+        - uninstall: {}
+        - never: {request: delete, of: *crd}
+        - expect: {read: present, of: Shelf/mine}
+        - install: {chart: crds-to-templates-v2, set: {keep: false}}
+        - uninstall: {}
+        - expect: {state: Deleted, of: Shelf/mine}
 
   - name: own-namespace
     role: naive
     summary: The chart renders the Namespace that it is installed into, which exists already and is not Helm's
+    title: A chart renders the Namespace that it is installed into, and Helm refuses it
+    story: >-
+      A chart has a template for its own Namespace. The install fails, since that Namespace "exists and cannot be
+      imported".
+    cause: >-
+      Before Helm adds an object to a release, it looks whether one of that name exists. If so, that object must have
+      a label and two annotations that name this release. The namespace had to exist first, to hold the release's
+      record, so it has no such marks.
+    remedy: >-
+      Leave the Namespace out of the chart. Do not adopt it: it would then be an object of the release, which an
+      uninstall DELETES with all that is in it.
+    tradeoff: Something else must create the namespace and set its labels.
     steps:
       - install: {}
       - symptom:
@@ -74,13 +114,28 @@ variants:
           text: Namespace "${namespace}" in namespace "" exists and cannot be imported into the current release
           within: 1s
       - *nothing-sent
-      # The repair is to leave it out. A release that adopted its namespace would delete it on uninstall.
-      - install: {set: {renderNamespace: false}}
-      - &deployed {expect: {release: deployed}}
+    rescue:
+      summary: Helm has stored nothing and sent nothing, so there is nothing to clear away. Install the repaired chart.
+      steps:
+        - install: {chart: no-namespace}
+        - &deployed {expect: {release: deployed}}
 
   - name: second-release
     role: naive
     summary: A ClusterRole has a fixed name, so a second release finds that it belongs to the first
+    title: A second release of a chart is refused, since a ClusterRole belongs to the first
+    story: >-
+      A chart works for one release. A second one, in any namespace, is refused: a ClusterRole exists, and its
+      annotation names the first release.
+    cause: >-
+      Before Helm adds an object to a release, it looks whether one of that name exists. If so, that object must have
+      a label and two annotations that name this release. A ClusterRole has no namespace, and this one has a fixed
+      name, so every release wants the same object.
+    remedy: >-
+      Put the release's name into the name of every object that has no namespace. If two releases of one name may live
+      in different namespaces, put the namespace in too.
+    tradeoff: The next upgrade of the first release replaces its object, so whatever refers to that must follow.
+    rules: [fixed-name]
     steps:
       - &first {install: {chart: second-release}}
       - install: {release: other}
@@ -91,29 +146,47 @@ variants:
             ClusterRole "ownership-reader" in namespace "" exists and cannot be imported*key
             "meta.helm.sh/release-name" must equal "other": current value is "demo"
           within: 1s
-      # The repair is a name for each release.
-      - install: {release: other, chart: second-release-v2}
-      - upgrade: {chart: second-release-v2}
-      - expect: {read: present, of: ClusterRole/ownership-reader-other}
-      - expect: {read: present, of: ClusterRole/ownership-reader-demo}
-      - expect: {read: absent, of: ClusterRole/ownership-reader, within: 10s}
+    rescue:
+      summary: >-
+        Install the second release from the repaired chart. Do not use --take-ownership: both releases would have the
+        object, and an uninstall of either would delete it.
+      steps:
+        - install: {release: other, chart: second-release-v2}
+        - expect: {read: present, of: ClusterRole/ownership-reader-other}
+      afterwards:
+        - upgrade: {chart: second-release-v2}
+        - expect: {read: present, of: ClusterRole/ownership-reader-demo}
+        - expect: {read: absent, of: ClusterRole/ownership-reader, within: 10s}
 
   - name: duplicate-object
     role: naive
     summary: Two templates render the same ServiceAccount, so Helm 3 creates it twice
+    title: Two templates render the same object, and Helm 3 says that it already exists
+    story: >-
+      A first install into an empty namespace fails, because a ServiceAccount "already exists". With Helm 4 the same
+      chart installs.
+    cause: >-
+      Two templates of the chart render one ServiceAccount. Helm 3 creates it twice, and the second request is
+      refused. Helm 4 applies it twice, and the last one wins.
+    remedy: Render the object in one template, or give the two different names.
+    tradeoff: Both parts of the chart then share the one account and its rights.
+    rules: [duplicate-object]
     differs: {note: Helm 3's second create is refused. Helm 4 applies the object twice and succeeds., worksOn: 4}
     steps:
       - install: {}
       - {symptom: {helm: failed, text: serviceaccounts "app" already exists, within: 1s}, only: 3}
       - {expect: {release: failed, text: revision 1}, only: 3}
-      # The repair is to render it once.
-      - upgrade: {set: {workerAccount: false}}
-      - expect: {release: deployed, text: revision 2}
-      - expect: &owned
-          read: present
-          of: ServiceAccount/app
-          field: .metadata.annotations.meta\.helm\.sh/release-name
-          equals: demo
+      - {expect: {release: deployed}, only: 4}
+    rescue:
+      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      steps:
+        - upgrade: {chart: one-account}
+        - expect: {release: deployed, text: revision 2}
+        - expect: &owned
+            read: present
+            of: ServiceAccount/app
+            field: .metadata.annotations.meta\.helm\.sh/release-name
+            equals: demo
 
   - name: force
     role: attempt
@@ -138,6 +211,7 @@ variants:
   - name: take-from-another
     role: attempt
     summary: A second release takes the ClusterRole with --take-ownership, and its uninstall deletes it for both
+    for: second-release
     steps:
       - *first
       - install: {release: other, chart: second-release, takeOwnership: true}

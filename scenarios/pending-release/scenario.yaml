@@ -31,10 +31,34 @@ variants:
           equals: "upgrade: another operation (install/upgrade/rollback) is in progress"
           within: 1s
       - expect: {read: present, of: Secret/sh.helm.release.v1.demo.v2, field: .metadata.labels.status, equals: pending-upgrade}
+    rescue:
+      summary: >-
+        First make sure that no Helm is still at work, since a running one has the same status. Then roll back to the
+        last revision that helm history shows as deployed, which is 1 here, and repeat the upgrade.
+      cost: >-
+        The rollback DELETES what the killed revision has added, a new claim too. The old version runs until the
+        upgrade.
+      steps:
+        - rollback: {revision: 1}
+        - *retry
+        - expect: {release: deployed, text: revision 4}
+        - *rolled-out
 
   - name: first-install
     role: attempt
     summary: Rolling back a killed first install, which has no revision to go back to and needs an uninstall
+    title: A killed first install blocks every upgrade, and cannot be rolled back
+    story: >-
+      Helm is killed during a first install. The release stays pending-install, and every upgrade is refused. A
+      rollback, the usual advice, fails too.
+    cause: >-
+      Helm writes a revision as pending before it changes anything, and only the same process writes the outcome. That
+      status is Helm's lock, and it has no expiry. A plain rollback goes to the revision before, and the first has
+      none.
+    remedy: >-
+      The chart needs no change. Have the pipeline end Helm with SIGTERM, and give it some seconds, in which it
+      records the failure.
+    tradeoff: A runner that loses its power can still leave the lock.
     steps:
       - *block
       - *blocked
@@ -42,13 +66,20 @@ variants:
       - *waiting
       - *kill
       - *killed
+      - *unblock
       - *retry
-      - expect: *in-progress
+      - symptom: *in-progress
       - rollback: {}
       - symptom: {helm: failed, text: release has no 0 version, within: 1s}
-      - uninstall: {}
-      - *install
-      - expect: {release: deployed, text: revision 1}
+    rescue:
+      summary: >-
+        First make sure that no Helm is still at work, since a running one has the same status. Then uninstall the
+        release, and install it again.
+      cost: The uninstall DELETES all that the install has created, its claims too.
+      steps:
+        - uninstall: {}
+        - *install
+        - expect: {release: deployed, text: revision 1}
 
   - name: rollback
     role: fix

@@ -25,6 +25,11 @@ variants:
           before: {state: Running, of: Deployment/app}
       - &failed {expect: {helm: failed, text: context deadline exceeded, within: 1s}}
       - never: {request: create, of: Job/setup}
+    rescue:
+      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      steps:
+        - upgrade: {chart: ordinary-job, wait: true, waitForJobs: true}
+        - expect: {log: read the token, of: Deployment/app}
 
   - name: no-wait
     role: control

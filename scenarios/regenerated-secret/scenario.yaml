@@ -25,6 +25,18 @@ variants:
         symptom: {log: 401 Unauthorized, of: Deployment/app, pod: 2, before: {log: version two logged in}}
       - &replaced {expect: {state: Updated, of: Secret/database, text: password}}
       - expect: {release: deployed, text: revision 2}
+    rescue:
+      summary: >-
+        The old password is still in the record of the revision before. Roll back to that, and then upgrade to the
+        chart that keeps the password.
+      cost: >-
+        The application goes back to its old version for a moment. Helm keeps ten revisions by default, and after
+        those the password is gone.
+      steps:
+        - rollback: {revision: 1, wait: true}
+        - expect: {state: Deleting, of: Deployment/app, pod: 2}
+        - upgrade: {chart: lookup, set: {version: two}}
+        - expect: {log: version two logged in, of: Deployment/app}
 
   - name: lookup-offline
     role: attempt

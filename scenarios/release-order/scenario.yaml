@@ -17,6 +17,7 @@ variants:
   - name: naive
     role: naive
     summary: Nothing orders the two releases, and the database's comes late
+    rules: [unordered-release]
     steps:
       - &too-early {commit: {chart: app, timeout: 5s}}
       - symptom: {state: CreateContainerConfigError, of: Deployment/app, text: secret "database" not found}
@@ -24,28 +25,75 @@ variants:
       - &database {commit: {release: database, chart: database}}
       - &runs {expect: {log: "message: one", of: Deployment/app}}
       - never: {release: deployed, of: Release/demo, since: start, for: 2s}
+    rescue:
+      summary: >-
+        The application runs once the Secret is there, and only its release is left as failed. Commit the dependsOn.
+        Flux takes any change of the HelmRelease for a reason to try again.
+      steps:
+        - &ordered {commit: {chart: app, dependsOn: [database]}}
+        - &deployed {expect: {release: deployed, of: Release/demo}}
 
   - name: cycle
     role: attempt
     summary: Each release names the other in dependsOn, so neither starts
+    title: Two HelmReleases each wait for the other, and neither starts
+    story: Two HelmReleases are not ready, and nothing is installed. Each says that the other is not ready.
+    cause: >-
+      Flux starts a release only when all in its dependsOn are ready. It does not look for a cycle, and has no timeout
+      for this wait.
+    remedy: The charts need no change. Keep dependsOn only in the release that needs something of the other.
+    tradeoff: If each truly needs the other, move what they share into a third release.
+    rules: [broken-dependency]
     steps:
-      - &ordered {commit: {chart: app, dependsOn: [database]}}
+      - *ordered
       - commit: {release: database, chart: database, dependsOn: [demo]}
       - symptom: {state: NotReady, of: HelmRelease/database, text: "dependency '${namespace}/demo' is not ready"}
       - symptom: {state: NotReady, of: HelmRelease/demo, text: "dependency '${namespace}/database' is not ready"}
       - &nothing {never: {release: "*", since: start, for: 3s}}
+    rescue:
+      summary: Take dependsOn out of the release that should come first.
+      steps:
+        - *database
+        - *deployed
 
   - name: dangling
     role: attempt
     summary: dependsOn names a release that is not there, so the application never starts
+    title: A HelmRelease depends on one that is not there, and never starts
+    story: >-
+      A HelmRelease is not ready, and nothing of it is installed. Its condition says that a dependency is not found.
+    cause: >-
+      dependsOn takes the name of a HelmRelease, in the same namespace unless another is given. Flux waits for that
+      name for ever, whether it is misspelt, renamed or removed.
+    remedy: The chart needs no change. Name the HelmRelease as it is called, with its namespace if that is another.
+    tradeoff: Whoever renames that release must change this one too.
+    rules: [broken-dependency]
     steps:
       - commit: {chart: app, dependsOn: [db]}
       - symptom: {state: NotReady, of: HelmRelease/demo, text: '"db" not found'}
       - *nothing
+    rescue:
+      summary: Correct the name, and see that this release is in Git too.
+      steps:
+        - *database
+        - *ordered
+        - *deployed
 
   - name: two-owners
     role: attempt
     summary: The application gets a copy of the Secret, and the removal of either release deletes it for both
+    title: Two releases have the same Secret, and the removal of one deletes it for both
+    story: >-
+      Two charts each render the Secret database. The helm command refuses the second release. Flux installs it. When
+      that release is removed, the first one loses its Secret.
+    cause: >-
+      An object can belong to only one release, which Helm's marks name. The helm command refuses an object with
+      another release's marks. Flux takes it over, and an uninstall then deletes it, although the first release still
+      has it in its manifest.
+    remedy: >-
+      Render the object in one chart, and have the other only name it. Do not settle the clash with --take-ownership.
+    tradeoff: The release that only names it must come second.
+    rules: [shared-object]
     steps:
       - install: {release: database, chart: database}
       - install: {chart: app, set: {ownSecret: true}}
@@ -53,25 +101,70 @@ variants:
       - install: {chart: app, set: {ownSecret: true}, via: flux}
       - uninstall: {via: flux}
       - symptom: {state: Deleted, of: Secret/database}
+    rescue:
+      summary: >-
+        The release that still needs the Secret has it in its record. A rollback of that release to its present
+        revision sends its manifests again, and so brings the Secret back.
+      cost: A value that something else had written into the Secret is lost.
+      steps:
+        - &restore {rollback: {release: database, revision: 1}}
+        - &restored {expect: {read: present, of: Secret/database}}
+      afterwards:
+        - install: {chart: app}
+        - *runs
 
   - name: moved
     role: attempt
     summary: The Secret moves from the application's release to the database's, and the first then deletes it
+    title: An object moves from one release to another, and the first one then deletes it
+    story: >-
+      A Secret moves from the application's chart to the database's, which takes it over. The application's next
+      upgrade succeeds, and the Secret is gone.
+    cause: >-
+      An upgrade deletes whatever the release's last manifest had and its new one lacks. Helm does not ask whether
+      another release has taken the object since.
+    remedy: >-
+      Before the move, give the object helm.sh/resource-policy: keep in the old chart, and upgrade that release. Only
+      then take it out.
+    tradeoff: The move takes one more upgrade, which no cluster may skip.
+    rules: [moved-object]
     helm: 3
     steps:
       - install: {chart: app, set: {ownSecret: true}}
       - install: {release: database, chart: database, takeOwnership: true}
       - upgrade: {chart: app}
       - symptom: {state: Deleted, of: Secret/database}
+    rescue:
+      summary: >-
+        The new owner has the Secret in its record. A rollback of that release to its present revision sends its
+        manifests again, and so brings the Secret back.
+      cost: A value that something else had written into the Secret is lost.
+      steps:
+        - *restore
+        - *restored
 
   - name: removed
     role: attempt
     summary: A HelmRelease is taken out of Git, and Flux deletes its claim with it
+    title: A HelmRelease is taken out of Git, and its claim is deleted with it
+    story: Someone removes or renames a HelmRelease, meaning to add it again. Its PersistentVolumeClaim is gone.
+    cause: >-
+      When a HelmRelease is pruned, Flux uninstalls its release. That deletes every ordinary object, claims among
+      them. A new name or namespace for the HelmRelease is a removal too.
+    remedy: >-
+      Give the claim the annotation helm.sh/resource-policy: keep, and let that reach the cluster before any such
+      change.
+    tradeoff: The claim and its volume then stay until someone deletes them.
+    rules: [deleted-data]
     steps:
       - commit: {release: ledger, chart: ledger, timeout: 2s}
       - expect: {state: Stalled, of: HelmRelease/ledger}
       - commit: {release: ledger, remove: true}
       - symptom: {state: Deleted, of: PersistentVolumeClaim/ledger}
+    rescue:
+      summary: >-
+        No command brings the claim back. If its volume had the reclaim policy Retain, that is still there as
+        Released, and can be bound to a new claim. Otherwise only a backup has the data.
 
   - name: depends-on
     role: fix

@@ -20,15 +20,36 @@ variants:
       - &install {install: {chart: v1}}
       - &harmful {upgrade: {chart: naive}}
       - symptom: &fails {helm: failed, text: execution error at*has no key admin-password, within: 1s}
+    rescue:
+      summary: >-
+        Nothing has been sent, and the release is as it was. Upgrade to a chart that also knows the old key. Do not
+        delete the Secret, which holds the only copy of the password.
+      steps:
+        - upgrade: {chart: fallback}
+        - expect: {release: deployed, text: revision 2}
 
   - name: null-value
     role: naive
     summary: A null among the chart's values is to take a subchart's default away
+    title: A null that removes a subchart's default under Helm 3 does not under Helm 4
+    story: >-
+      A chart sets one of its subchart's values to null, to switch that setting off. It installs with Helm 3. With
+      Helm 4 the subchart fails, as if the value were still set.
+    cause: >-
+      Under Helm 3, a null in the parent's values.yaml removes the subchart's default. Helm 4 keeps that default, and
+      the subchart then has two settings that exclude each other.
+    remedy: Give an empty value in place of null. Both majors pass that on.
+    tradeoff: It does not help if the subchart asks whether the key is there, and not what it holds.
     differs: {worksOn: 3, note: "Helm 3 removes the subchart's default, and Helm 4 keeps it."}
     steps:
       - install: {}
       - {expect: {read: present, of: ConfigMap/cache, field: .data.size, equals: unlimited}, only: 3}
       - {symptom: {helm: failed, text: give either size or unlimited, within: 1s}, only: 4}
+    rescue:
+      summary: Helm has stored nothing and sent nothing, so there is nothing to clear away. Install the repaired chart.
+      steps:
+        - install: {chart: empty-value}
+        - expect: {read: present, of: ConfigMap/cache, field: .data.size, equals: unlimited}
 
   - name: fallback
     role: fix

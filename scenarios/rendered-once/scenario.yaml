@@ -24,6 +24,16 @@ variants:
       # The new pod may have read the Secret just before it went. The one after it cannot.
       - patch: {of: Deployment/app, with: '{"spec": {"template": {"metadata": {"annotations": {"restarted": "once"}}}}}'}
       - symptom: {event: Failed, of: Deployment/app, text: secret "database" not found}
+    rescue:
+      summary: >-
+        Do not upgrade again, which would draw a new password. The old one is still in the record of the revision
+        before. Roll back to that, and then upgrade to the repaired chart.
+      cost: The application goes back to its old version for a moment.
+      steps:
+        - rollback: {revision: 1}
+        - upgrade: {chart: always, set: {version: two}}
+        - expect: {read: ready, of: Deployment/app}
+        - expect: {read: present, of: Secret/database}
 
   - name: always
     role: fix

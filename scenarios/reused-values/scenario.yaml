@@ -20,6 +20,14 @@ variants:
       - &install {install: {chart: v1}}
       - &reuse {upgrade: {chart: naive, reuseValues: true}}
       - symptom: &fails {helm: failed, text: "nil pointer evaluating interface {}.enabled", within: 1s}
+    rescue:
+      summary: >-
+        Nothing has been sent, and the release is as it was. Leave the flag out, and give all your own values again
+        with -f or --set. This release has none.
+      cost: A value that you do not give again goes back to its default.
+      steps:
+        - upgrade: {chart: naive}
+        - expect: {release: deployed, text: revision 2}
 
   - name: tolerant
     role: fix

@@ -26,6 +26,17 @@ variants:
       # The change arrives with whatever replaces the pod next.
       - delete: {of: Deployment/app, pod: 1}
       - &two {expect: {log: started with message two, of: Deployment/app}}
+      # The next change goes stale in the same way.
+      - upgrade: {set: {message: three}}
+      - *untouched
+    rescue:
+      summary: >-
+        Upgrade to the repaired chart. Its new annotation replaces the pods, which delivers every change that they
+        have missed.
+      cost: Changes that have been waiting unseen all take effect at once.
+      steps:
+        - upgrade: {chart: checksum, set: {message: three}}
+        - expect: {log: started with message three, of: Deployment/app}
 
   - name: checksum
     role: fix

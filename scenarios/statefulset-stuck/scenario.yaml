@@ -36,10 +36,16 @@ variants:
       - &stuck
         symptom: {read: present, of: Pod/db-1, field: ".spec.containers[0].env[1].value", equals: "8081", within: 10s}
       - expect: {event: Unhealthy, of: StatefulSet/db, pod: 3, text: Readiness probe failed, since: start}
-      - delete: {of: Pod/db-1}
-      - expect: {log: serving two on port 8080, of: Pod/db-1}
-      - expect: {log: serving two on port 8080, of: Pod/db-0}
-      - *rolled-out
+    rescue:
+      summary: >-
+        Once the StatefulSet has the corrected template, delete the pod that is not ready. Its successor is correct,
+        and the rollout goes on.
+      cost: What the pod has outside its claims is lost.
+      steps:
+        - delete: {of: Pod/db-1}
+        - expect: {log: serving two on port 8080, of: Pod/db-1}
+        - expect: {log: serving two on port 8080, of: Pod/db-0}
+        - *rolled-out
 
   - name: rollback
     role: attempt
@@ -90,8 +96,7 @@ variants:
           - upgrade: {}
           # The rest of the message depends on the version of Kubernetes.
           - symptom: {helm: failed, text: 'StatefulSet.apps "db" is invalid: spec', within: 1s}
-          - apply: {file: orphan.yaml}
-          - require: {read: absent, of: StatefulSet/db}
+          - delete: {of: StatefulSet/db, orphan: true}
           - upgrade: {}
         expect: [*replaced, *rolled-out, *other-stays]
 

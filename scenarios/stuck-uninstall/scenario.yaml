@@ -26,18 +26,45 @@ variants:
       - expect: {state: Deleted, of: Deployment/operator, pod: 1}
       - symptom: {state: Deleting, of: Kettle/example, text: shoal.example.com/clean-up, before: {state: Deleted, of: Kettle/example}}
       - expect: {read: present, of: Kettle/example, within: 1s}
-      # A new install adopts the Kettle that is being deleted, and its operator then finishes the deletion.
+    rescue:
+      summary: >-
+        Bring the operator back, so that it can finish the deletion: install the repaired chart, and uninstall that.
+      cost: It DELETES the Kettle, as the first uninstall was meant to.
+      steps:
+        - install: {chart: pre-delete, wait: true}
+        - uninstall: {wait: true}
+        - expect: {read: absent, of: Kettle/example}
+
+  - name: install-again
+    role: attempt
+    summary: A new install adopts the Kettle that is being deleted, and its operator then finishes the deletion
+    steps:
+      - install: {chart: naive}
+      - *finalizer
+      - uninstall: {}
+      - expect: {state: Deleted, of: Deployment/operator, pod: 1}
       # The operator is kept from starting until Helm is done.
       - apply: {file: no-pods.yaml}
       - require: {read: present, of: ResourceQuota/no-pods, field: .status.hard.pods, equals: "0"}
-      - install: {}
+      - install: {chart: naive}
       - expect: {release: deployed}
       - delete: {of: ResourceQuota/no-pods}
-      - expect: {read: absent, of: Kettle/example}
+      - symptom: {read: absent, of: Kettle/example}
 
   - name: failed-pre-delete
     role: naive
     summary: A pre-delete hook wants a value set first, and its failure leaves a release that cannot be upgraded
+    title: A pre-delete hook fails, and the release can be neither uninstalled nor upgraded
+    story: >-
+      helm uninstall fails in a hook, which wants a value set first. The upgrade that would set it is refused too.
+      helm list --all shows the release as uninstalling.
+    cause: >-
+      Helm records the release as uninstalling before it runs the pre-delete hooks, and leaves it so if one fails. An
+      upgrade needs a revision that is deployed or failed, and there is none.
+    remedy: >-
+      Put right what the hook complains of before the next uninstall, which here is the value allowUninstall. To guard
+      data, helm.sh/resource-policy: keep is safer than a hook that fails.
+    tradeoff: Objects with that policy stay after an uninstall, until someone deletes them.
     steps:
       - install: {}
       - uninstall: {}
@@ -46,11 +73,18 @@ variants:
       - symptom: {release: uninstalling, text: revision 1}
       - &allow {upgrade: {set: {allowUninstall: true}}}
       - symptom: {helm: failed, text: '"demo" has no deployed releases', within: 1s}
-      # A rollback to the very revision that is stuck makes a deployed one, which can be upgraded.
-      - rollback: {revision: 1}
-      - *allow
-      - uninstall: {}
-      - expect: {leftovers: none}
+    rescue:
+      summary: >-
+        Nothing has been deleted yet. Roll back to the very revision that is stuck, which makes a deployed one. The
+        release can then be upgraded or uninstalled as usual.
+      steps:
+        - rollback: {revision: 1}
+        - expect: {release: deployed}
+        - expect: {read: present, of: ConfigMap/records}
+      afterwards:
+        - *allow
+        - uninstall: {}
+        - expect: {leftovers: none}
 
   - name: pre-delete
     role: fix

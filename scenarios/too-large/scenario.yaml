@@ -1,14 +1,13 @@
 # yaml-language-server: $schema=../../docs/scenario.schema.json
 formatVersion: 1
 name: too-large
-title: An object, a release's record, a name or a label outgrows its limit
+title: A ConfigMap outgrows the API server's limit of 1 MiB
 story: >-
   A chart keeps its translations in one ConfigMap. It installs well with four languages. With the fifth it still
   renders, and the install fails with "Too long".
 cause: >-
-  The API server takes at most 1 MiB of data in a ConfigMap or a Secret, and Helm's own record of a release is one such
-  Secret. Names and labels have limits too, and a CronJob's is lower than the usual 63 characters. Helm measures none
-  of these before it sends them.
+  The API server takes at most 1 MiB of data in one ConfigMap or Secret, with all its keys together. Helm does not
+  measure that before it sends the object.
 labels: [catalogue, limits]
 rules: [too-large, invalid-name]
 charts: ../../charts/too-large
@@ -17,6 +16,11 @@ variants:
   - name: naive
     role: naive
     summary: One ConfigMap holds five files of 215 kB
+    remedy: Split the data over several ConfigMaps, here one for each language.
+    tradeoff: >-
+      A pod that needs them all must name them all. They still go into Helm's one record, which has the same limit
+      after compression.
+    rules: [too-large]
     steps:
       - &too-large {install: {chart: naive}}
       - symptom: &refused
@@ -25,12 +29,26 @@ variants:
           within: 1s
       # The data compresses well, so Helm's record of it fits.
       - expect: {release: failed, text: revision 1}
-      - upgrade: {set: {"languages[0]": de, "languages[1]": en, "languages[2]": es, "languages[3]": fr}}
-      - expect: {read: present, of: ConfigMap/demo-translations}
+    rescue:
+      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      steps:
+        - upgrade: {chart: per-language}
+        - expect: {read: present, of: ConfigMap/demo-translations-it}
 
   - name: release-too-large
     role: naive
     summary: Two ConfigMaps of digests fit one by one, but not together in the Secret that records the release
+    title: Every object fits, and Helm's own record of the release does not
+    story: The install fails for a Secret that the chart does not have. No release and no object is left.
+    cause: >-
+      Helm stores each revision in one Secret, which may have at most 1 MiB. That holds the rendered manifests, the
+      values, and the chart's templates and files, after gzip and base64. What counts is how well they compress, and
+      these 1.56 MB of digests do that badly.
+    remedy: >-
+      Split the data over several releases, or keep it outside the chart. To split a ConfigMap does not help, since
+      all its parts go into the one record. Use .helmignore for files that no template needs.
+    tradeoff: There are several releases to look after.
+    rules: [too-large]
     steps:
       - install: {}
       - symptom:
@@ -39,15 +57,25 @@ variants:
           within: 1s
       - never: {release: "*"}
       - never: {request: create, of: ConfigMap/*}
-      # The repair is a release for each list.
-      - install: {release: cards, set: {"lists[0]": cards}}
-      - install: {release: vouchers, set: {"lists[0]": vouchers}}
-      - expect: {read: present, of: ConfigMap/revoked-cards}
-      - expect: {read: present, of: ConfigMap/revoked-vouchers}
+    rescue:
+      summary: Helm has stored nothing and sent nothing. Install a release for each part of the data.
+      steps:
+        - install: {release: cards, set: {"lists[0]": cards}}
+        - install: {release: vouchers, set: {"lists[0]": vouchers}}
+        - expect: {read: present, of: ConfigMap/revoked-cards}
+        - expect: {read: present, of: ConfigMap/revoked-vouchers}
 
   - name: name-too-long
     role: naive
     summary: A CronJob's name is cut to 63 characters where 52 is the limit, which only a long release name reveals
+    title: A CronJob's name is too long, but only for a release with a long name
+    story: A chart installs as demo. As a preview that is named after its branch, it is refused.
+    cause: >-
+      The CronJob's name begins with the release's, and the template cuts it to the usual 63 characters. A CronJob may
+      have only 52, since its Jobs' names are longer by 11.
+    remedy: Cut a long name to 43 characters, and add a hash that keeps two such names apart.
+    tradeoff: The end of the name is lost.
+    rules: [invalid-name]
     steps:
       - install: {}
       - install: {release: &preview storefront-preview-of-the-new-checkout}
@@ -55,18 +83,32 @@ variants:
           helm: failed
           text: 'CronJob.batch "*" is invalid: metadata.name: Invalid value: *must be no more than 52 characters'
           within: 1s
-      - upgrade: {release: *preview, chart: within-limits, set: {lines: 1}}
-      - expect: {read: present, of: CronJob/storefront-preview-of-the-new-checkout-empt-0c9b03e5}
+    rescue:
+      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      steps:
+        - upgrade: {release: *preview, chart: short-name}
+        - expect: {read: present, of: CronJob/storefront-preview-of-the-new-checkout-empt-0c9b03e5}
 
   - name: label-too-long
     role: naive
     summary: A label holds a version with its commit, which has 70 characters and a plus sign
+    title: A version with a commit or a digest is no valid label
+    story: A chart puts its version into a label. With a version that names its commit, the install is refused.
+    cause: >-
+      A label's value may have at most 63 letters, digits, dashes, dots and underscores. This version has 70
+      characters and a plus sign, so to cut it is not enough.
+    remedy: Replace the other characters, cut the value to 63, and keep the whole version in an annotation.
+    tradeoff: A selector can no longer match the whole version.
+    rules: [invalid-name]
     steps:
       - install: {}
       - symptom: {helm: failed, text: "metadata.labels: Invalid value: *must be no more than 63", within: 1s}
       - symptom: {helm: failed, text: a valid label must be an empty string or consist of alphanumeric, within: 1s}
-      - upgrade: {chart: within-limits, set: {lines: 1}}
-      - &label {expect: {read: present, of: ServiceAccount/demo, field: .metadata.labels, text: 3.1.0_8d9001d3}}
+    rescue:
+      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      steps:
+        - upgrade: {chart: clean-label}
+        - &label {expect: {read: present, of: ServiceAccount/demo, field: .metadata.labels, text: 3.1.0_8d9001d3}}
 
   - name: within-limits
     role: fix

@@ -1,15 +1,14 @@
 # yaml-language-server: $schema=../../docs/scenario.schema.json
 formatVersion: 1
 name: wait-misleads
-title: Helm's --wait passes with no ready pod, or times out with every pod ready
+title: Helm 3's --wait passes while no pod is ready
 story: >-
-  A broken version of a one-replica application is rolled out with --wait. Helm 3 reports success while no pod is
-  ready. With a sound version and a PersistentVolumeClaim that no pod mounts, --wait times out under both Helm 3 and 4
-  while the application is serving.
+  A broken version of a one-replica application is rolled out with --wait. Helm 3 reports success. The old pod is
+  gone, and the new one never becomes ready.
 cause: >-
-  Helm 3 counts a Deployment as ready once replicas minus maxUnavailable pods are ready, which here is 1 - 1 = 0. Both
-  Helm 3 and 4 wait for every claim to be bound, and a StorageClass with WaitForFirstConsumer binds a claim only when
-  a pod uses it.
+  With maxUnavailable 1, the Deployment stops its only pod without waiting for the new one. Helm 3 counts a Deployment
+  as ready once replicas minus maxUnavailable pods are ready, which here is none. Helm 4 waits for every replica,
+  unless it is given --wait=legacy.
 labels: [catalogue, wait]
 rules: [misleading-wait]
 charts: ../../charts/wait-misleads
@@ -19,6 +18,10 @@ variants:
   - name: naive
     role: naive
     summary: One replica with maxUnavailable 1, upgraded to a version that never becomes ready
+    remedy: >-
+      Set maxUnavailable to 0. A broken version then fails the wait under both majors, and the old pod goes on
+      serving.
+    tradeoff: A rollout needs room for a second pod.
     differs:
       worksOn: 4
       note: Helm 4 waits for every replica, and so reports the failure. The old pod is stopped under both majors.
@@ -33,10 +36,30 @@ variants:
       - expect: {state: Deleted, of: Deployment/app, pod: 1}
       - {symptom: {event: Unhealthy, of: Deployment/app, pod: 2, text: Readiness probe failed*/tmp/ready}, only: 3}
       - never: {state: Ready, of: Deployment/app, pod: 2}
+    rescue:
+      summary: Roll back to the last version that worked.
+      steps:
+        - rollback: {revision: 1}
+        - require: {read: ready, of: Deployment/app}
+        - expect: {log: serving version one, of: Deployment/app}
+      afterwards:
+        - upgrade: {chart: old-pod-stays, set: {version: broken}, wait: true, timeout: 3s}
+        - expect: {helm: failed, within: 1s}
+        - never: {state: Deleting, of: Deployment/app, pod: 3}
 
   - name: unused-claim
     role: naive
     summary: The naive chart with its PersistentVolumeClaim switched on, which no pod mounts
+    title: >-
+      --wait times out with every pod ready, for a claim that no pod mounts
+    story: >-
+      The application is serving, and the install times out all the same. One PersistentVolumeClaim of the release is
+      Pending.
+    cause: >-
+      Both majors wait for every claim of the release to be bound. A storage class with WaitForFirstConsumer binds a
+      claim only for a pod that uses it, so an unused claim waits for ever.
+    remedy: Mount the claim in a short Job, or render it only if something uses it.
+    tradeoff: The volume is tied to the zone of that Job's pod, and the finished Job stays in the release.
     differs:
       note: At the timeout Helm 3 names no object. Helm 4 names the claim.
     steps:
@@ -50,27 +73,44 @@ variants:
       - {expect: {helm: failed, text: "resource PersistentVolumeClaim/${namespace}/data not ready", within: 1s}, only: 4}
       - *ready
       - expect: {read: present, of: PersistentVolumeClaim/data, field: .status.phase, equals: Pending, within: 1s}
+    rescue:
+      summary: The application runs, and only the release is recorded as failed. Upgrade it to the repaired chart.
+      steps:
+        - upgrade: {chart: bound-claim, set: {persistence: true}, wait: true}
+        - expect: {read: ready, of: PersistentVolumeClaim/data}
 
   - name: job-ttl-wait
     role: naive
     summary: A Job with ttlSecondsAfterFinished 0 is deleted while Helm still waits for the Deployment
+    title: >-
+      --wait fails for a Job that has succeeded and been deleted
+    story: >-
+      A Job completes, and the application becomes ready. With --wait --wait-for-jobs, Helm 3 fails because it cannot
+      find the Job. Helm 4 waits until its timeout, even with --wait alone, and then says that the Job is NotFound.
+    cause: >-
+      With ttlSecondsAfterFinished 0, Kubernetes deletes the Job as soon as it has ended. Helm is still waiting for
+      the Deployment then, and wants every object to be there and ready at the same moment.
+    remedy: Give the Job a time to live that is longer than Helm's timeout. This chart takes it from the value ttl.
+    tradeoff: The finished Job and its pod stay for that long.
     differs:
       note: Helm 3 fails as soon as it asks for the Job. Helm 4 goes on waiting for it.
     steps:
-      # First the repair: a Job that is kept for longer than Helm can wait.
-      - install: {release: kept, set: {ttl: 3600}, wait: true, waitForJobs: true, timeout: 10m, background: true}
-      - expect: {state: Complete, of: Job/kept-import}
-      - expect: {exec: succeeded, of: Deployment/kept, command: &finish-starting [touch, /tmp/ready]}
-      - expect: {helm: succeeded, of: Release/kept}
       - install: {wait: true, waitForJobs: true, timeout: 10m, background: true}
       - expect: {state: Complete, of: Job/demo-import}
       - symptom: {state: Deleted, of: Job/demo-import}
       # Only now does the application become ready.
-      - expect: {exec: succeeded, of: Deployment/demo, command: *finish-starting}
+      - expect: {exec: succeeded, of: Deployment/demo, command: [touch, /tmp/ready]}
       - expect: {read: ready, of: Deployment/demo}
       - {symptom: {helm: failed, text: jobs.batch "demo-import" not found, before: {helm: succeeded}}, only: 3}
       - {never: {helm: succeeded, for: 3s}, only: 4}
       - {never: {helm: failed}, only: 4}
+    rescue:
+      summary: The application runs, and only the release is recorded as failed. Upgrade it, with a longer time to live.
+      cost: The Job runs again.
+      steps:
+        - upgrade: {set: {ttl: 3600}, wait: true, waitForJobs: true}
+        - expect: {state: Complete, of: Job/demo-import}
+        - expect: {release: deployed}
 
   - name: truthful
     role: fix

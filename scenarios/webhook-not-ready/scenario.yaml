@@ -31,6 +31,16 @@ variants:
           text: failed calling webhook "validate.webhook-not-ready.shoal.example.com"*connection refused
           within: 1s
       - expect: {read: absent, of: Widget/default, within: 1s}
+      - &let-start {delete: {of: ResourceQuota/no-pods}, forcing: true}
+      - &user {apply: {file: user.yaml}}
+    rescue:
+      summary: The install has sent all but the custom resource. Wait until the webhook's server is ready, and upgrade.
+      steps:
+        - require: {read: ready, of: Deployment/webhook}
+        - &submits
+          expect: {exec: succeeded, of: Pod/user, command: [kubectl, create, --dry-run=server, --validate=false, -f, /files/widget.yaml]}
+        - upgrade: {chart: exempt}
+        - expect: {read: present, of: Widget/default}
 
   - name: gadget
     role: attempt
@@ -62,10 +72,9 @@ variants:
       - *in-force
       - install: {}
       - &small {expect: {read: present, of: Widget/default, field: .spec.size, equals: "1"}}
-      - &let-start {delete: {of: ResourceQuota/no-pods}, forcing: true}
-      - &user {apply: {file: user.yaml}}
-      - &submits
-        expect: {exec: succeeded, of: Pod/user, command: [kubectl, create, --dry-run=server, --validate=false, -f, /files/widget.yaml]}
+      - *let-start
+      - *user
+      - *submits
       - &validated {expect: {log: admitted Widget/mine}}
     stages:
       upgrade:

@@ -1,2 +1,1 @@
 message: one
-renderNamespace: true

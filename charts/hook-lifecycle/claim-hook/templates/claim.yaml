@@ -2,12 +2,10 @@ apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
   name: data
-  {{- if .Values.hook }}
   annotations:
     helm.sh/hook: pre-install,pre-upgrade
     # This does not protect a hook.
     helm.sh/resource-policy: keep
-  {{- end }}
 spec:
   accessModes: [ReadWriteOnce]
   resources:

@@ -4,5 +4,4 @@ metadata:
   name: {{ .Release.Name }}-hook
   annotations:
     helm.sh/hook: pre-install,pre-upgrade
-    helm.sh/hook-weight: {{ quote .Values.accountWeight }}
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded

@@ -1,6 +1,4 @@
-{{- if .Values.workerAccount }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: app
-{{- end }}

@@ -1,6 +1,4 @@
-{{- if .Values.renderNamespace }}
 apiVersion: v1
 kind: Namespace
 metadata:
   name: {{ .Release.Namespace }}
-{{- end }}

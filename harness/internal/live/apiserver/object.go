@@ -76,7 +76,16 @@ func (c *Client) Annotate(ctx context.Context, r kube.Ref, key, value string) er
 
 // Delete starts an object's deletion. One that is gone already is no error.
 func (c *Client) Delete(ctx context.Context, r kube.Ref) error {
-	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
+	return c.delete(ctx, r, metav1.DeletePropagationBackground)
+}
+
+// Orphan is Delete, and leaves what the object owns.
+func (c *Client) Orphan(ctx context.Context, r kube.Ref) error {
+	return c.delete(ctx, r, metav1.DeletePropagationOrphan)
+}
+
+func (c *Client) delete(ctx context.Context, r kube.Ref, policy metav1.DeletionPropagation) error {
+	options := metav1.DeleteOptions{PropagationPolicy: &policy}
 	return IgnoreMissing(c.Objects(r.Type, r.Namespace).Delete(ctx, r.Name, options))
 }
 

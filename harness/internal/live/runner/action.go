@@ -183,7 +183,11 @@ func (s *liveStage) delete(ctx context.Context, i int) error {
 	if before == nil {
 		return cmp.Or(err, errors.New("it was not found"))
 	}
-	if err := errors.Join(s.rig.Watch(ref), client.Delete(ctx, ref)); err != nil {
+	remove := client.Delete
+	if target.Orphan {
+		remove = client.Orphan
+	}
+	if err := errors.Join(s.rig.Watch(ref), remove(ctx, ref)); err != nil {
 		return err
 	}
 	if !target.Background {

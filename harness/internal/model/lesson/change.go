@@ -1,6 +1,7 @@
 package lesson
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func changes(s *scenario.Scenario, naive, fix *scenario.Variant) []Change {
 	var all []Change
 	for _, step := range fix.Releases(4) {
 		source := step.Source()
-		from := culprit(naive, source.Release)
+		from := cmp.Or(culprit(naive, source.Release), &scenario.Source{}).ChartName()
 		change := Change{Diff: Diff(s.ChartFiles[from], s.ChartFiles[source.ChartName()])}
 		if from == "" {
 			change.Heading = fmt.Sprintf("A release of its own, %s, from the chart %s", source.Release, source.ChartName())
@@ -51,17 +52,18 @@ func changes(s *scenario.Scenario, naive, fix *scenario.Variant) []Change {
 	return all
 }
 
-// culprit names the chart that the naive variant has given a release when its first symptom appears, or is "".
-func culprit(naive *scenario.Variant, release string) (chart string) {
-	for _, step := range naive.Steps {
-		if step.Symptom != nil && chart != "" {
+// culprit gives what a variant that fails has last sent as a release when its first symptom appears, or nil.
+func culprit(failing *scenario.Variant, release string) *scenario.Source {
+	var sent *scenario.Source
+	for _, step := range failing.Steps {
+		if step.Symptom != nil && sent != nil {
 			break
 		}
 		if source := step.Source(); source != nil && source.Release == release {
-			chart = source.ChartName()
+			sent = source
 		}
 	}
-	return chart
+	return sent
 }
 
 // commands lists a fix's actions, unless they are just those of the naive variant.

@@ -19,6 +19,10 @@ type Lesson struct {
 	Story    string    `json:"story,omitempty"`
 	Cause    string    `json:"cause,omitempty"`
 	Variants []Variant `json:"variants"`
+	// Pitfalls begin with the one that the fields above tell of. The results of earlier releases have none.
+	Pitfalls []Pitfall `json:"pitfalls,omitempty"`
+	// Notes is Markdown that tells more of the first pitfall.
+	Notes string `json:"notes,omitempty"`
 }
 
 // Variant is one way of installing the application, explained.
@@ -29,6 +33,8 @@ type Variant struct {
 	Summary     string        `json:"summary,omitempty"`
 	Tradeoff    string        `json:"tradeoff,omitempty"`
 	Differs     string        `json:"differs,omitempty"`
+	// For is the pitfall that an attempt is meant to cure, or "" for the first.
+	For string `json:"for,omitempty"`
 	// Hold says which request is delayed, until when, and why that is fair. It is "" if none is.
 	Hold  string `json:"hold,omitempty"`
 	Costs []Cost `json:"costs,omitempty"`
@@ -51,7 +57,7 @@ type Change struct {
 
 // Of explains a scenario.
 func Of(s *scenario.Scenario) Lesson {
-	l := Lesson{Name: s.Name, Title: s.Title, Story: s.Story, Cause: s.Cause}
+	l := Lesson{Name: s.Name, Title: s.Title, Story: s.Story, Cause: s.Cause, Notes: notesOf(s)}
 	naive := s.First(scenario.Naive)
 	for i := range s.Variants {
 		v := &s.Variants[i]
@@ -61,6 +67,7 @@ func Of(s *scenario.Scenario) Lesson {
 			Recommended: v == s.Recommended(),
 			Summary:     v.Summary,
 			Tradeoff:    v.Tradeoff,
+			For:         v.For,
 			Hold:        explainHold(scenario.Selected{Scenario: s, Variant: v}.Hold()),
 			Costs:       costs(v),
 		}
@@ -71,6 +78,9 @@ func Of(s *scenario.Scenario) Lesson {
 			explained.Changes, explained.Commands = changes(s, naive, v), commands(naive, v)
 		}
 		l.Variants = append(l.Variants, explained)
+	}
+	for _, v := range s.Pitfalls() {
+		l.Pitfalls = append(l.Pitfalls, pitfallOf(s, v))
 	}
 	return l
 }
@@ -85,20 +95,38 @@ func (l Lesson) Variant(name string) Variant {
 	return Variant{Name: name}
 }
 
+// QuotesCharts reports whether the lesson may hold text of the scenario's charts or values.
+func (l Lesson) QuotesCharts() bool {
+	isFix := func(v Variant) bool { return v.Role == scenario.Fix }
+	quotes := func(p Pitfall) bool { return len(p.Changes)+len(p.Rescue.Ways) > 0 }
+	return slices.ContainsFunc(l.Variants, isFix) || slices.ContainsFunc(l.Pitfalls, quotes)
+}
+
 // Hide returns a copy in which hide has gone over all that comes from the scenario's charts and values.
 func (l Lesson) Hide(hide func(string) string) Lesson {
-	l.Variants = slices.Clone(l.Variants)
-	for i := range l.Variants {
-		v := &l.Variants[i]
-		v.Changes, v.Commands = slices.Clone(v.Changes), slices.Clone(v.Commands)
-		for j := range v.Changes {
-			v.Changes[j].Diff = hide(v.Changes[j].Diff)
-		}
-		for j := range v.Commands {
-			v.Commands[j] = hide(v.Commands[j])
-		}
+	hideChanges := func(changes []Change) []Change {
+		return mapped(changes, func(c Change) Change { return Change{Heading: c.Heading, Diff: hide(c.Diff)} })
 	}
+	l.Variants = mapped(l.Variants, func(v Variant) Variant {
+		v.Changes = hideChanges(v.Changes)
+		v.Commands = mapped(v.Commands, hide)
+		return v
+	})
+	l.Pitfalls = mapped(l.Pitfalls, func(p Pitfall) Pitfall {
+		p.Changes = hideChanges(p.Changes)
+		p.Errors = mapped(p.Errors, hide)
+		p.Rescue.Ways = mapped(p.Rescue.Ways, func(w Way) Way { return Way{Under: w.Under, Commands: hide(w.Commands)} })
+		return p
+	})
 	return l
+}
+
+func mapped[T any](items []T, change func(T) T) []T {
+	items = slices.Clone(items)
+	for i := range items {
+		items[i] = change(items[i])
+	}
+	return items
 }
 
 func costs(v *scenario.Variant) []Cost {

@@ -85,8 +85,7 @@ func Plan(selected []Selected, matrix Matrix, repeat int) []Case {
 func (s Selected) Cases(m Matrix) []Case {
 	base := Case{Selected: s, Attempt: 1, Hold: s.Hold()}
 	if m.NoHold {
-		hasForcingStep := slices.ContainsFunc(s.Variant.Steps, func(s Step) bool { return s.Forcing })
-		base.Unforced = base.Hold != nil || hasForcingStep
+		base.Unforced = s.forcesRace()
 		base.Hold = nil
 	}
 	var cases []Case
@@ -101,6 +100,10 @@ func (s Selected) Cases(m Matrix) []Case {
 		}
 	}
 	return cases
+}
+
+func (s Selected) forcesRace() bool {
+	return s.Hold() != nil || slices.ContainsFunc(s.Variant.Steps, func(s Step) bool { return s.Forcing })
 }
 
 // Hold is the one that the variant faces, or nil.
@@ -130,13 +133,17 @@ func (s Selected) sequences(via Via, m Matrix) [][]Stage {
 
 	majors := s.Variant.Majors(via, m.Majors...)
 	hasLife := s.Variant.Role == Fix && s.Scenario.Life != nil
+	isUnforced := m.NoHold && s.forcesRace() // there may then be nothing to rescue
 	for _, major := range majors {
-		if !hasLife {
+		switch {
+		case hasLife:
+			for _, names := range s.Scenario.Life.sequences() {
+				add(major, names...)
+			}
+		case s.Variant.MustFail(major) && len(s.Variant.Rescue.allSteps()) > 0 && !isUnforced:
+			add(major, Install, Rescuing)
+		default:
 			add(major, Install)
-			continue
-		}
-		for _, names := range s.Scenario.Life.sequences() {
-			add(major, names...)
 		}
 	}
 	if hasLife && slices.Equal(majors, []int{3, 4}) {

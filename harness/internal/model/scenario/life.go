@@ -9,9 +9,12 @@ import (
 // Stage gives the steps of one stage of the variant, under a major of Helm and with or without those that force a race.
 func (s Selected) Stage(name StageName, major int, noHold bool) Stage {
 	stage := Stage{Name: name, Helm: major, Cost: s.Variant.Stages[name].Cost}
-	if name == Install {
+	switch name {
+	case Install:
 		stage.MustFail, stage.Steps = s.Variant.MustFail(major), applicable(s.Variant.Steps, major, noHold)
-	} else {
+	case Rescuing:
+		stage.Steps = applicable(s.Variant.Rescue.allSteps(), major, noHold)
+	default:
 		stage.Steps = applicable(slices.Concat(s.actions(name, major), s.expectations(name)), major, noHold)
 	}
 	stage.Doubt = doubtOf(stage.Steps)

@@ -5,6 +5,8 @@
 package scenario
 
 import (
+	"slices"
+
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
@@ -106,9 +108,21 @@ type Variant struct {
 	Role Role `yaml:"role" jsonschema:"enum=naive,enum=attempt,enum=fix,enum=control"`
 	// What the variant does, in one line.
 	Summary string `yaml:"summary,omitempty"`
+	// Makes a variant that fails a pitfall of its own, with its own page. The first naive one has the scenario's title.
+	Title string `yaml:"title,omitempty"`
+	// What someone saw of this pitfall. The default is the scenario's story.
+	Story string `yaml:"story,omitempty"`
+	// Why this pitfall happens. The default is the scenario's cause.
+	Cause string `yaml:"cause,omitempty"`
+	// How to change this pitfall's chart. The default is the recommended fix.
+	Remedy string `yaml:"remedy,omitempty"`
+	// Those of the scenario's rules that are about this pitfall.
+	Rules []finding.Rule `yaml:"rules,omitempty"`
+	// The pitfall that an attempt is meant to cure. The default is the first naive variant.
+	For string `yaml:"for,omitempty"`
 	// Marks the fix to choose.
 	Recommended bool `yaml:"recommended,omitempty"`
-	// What a fix asks in return, beyond the costs that its stages assert.
+	// What a fix or a remedy asks in return, beyond the costs that its stages assert.
 	Tradeoff string `yaml:"tradeoff,omitempty"`
 	// What this variant needs beyond the scenario's add-ons.
 	Addons []Addon `yaml:"addons,omitempty"`
@@ -127,8 +141,22 @@ type Variant struct {
 	Differs *Differs `yaml:"differs,omitempty"`
 	// The install stage.
 	Steps []Step `yaml:"steps" jsonschema:"minItems=1"`
+	// The way back to health from the state that the steps of a variant that fails have left.
+	Rescue *Rescue `yaml:"rescue,omitempty"`
 	// The costs of a fix, and stages that it takes in its own way.
 	Stages map[StageName]Override `yaml:"stages,omitempty"`
+}
+
+// Rescue gets a release that is broken already back to health.
+type Rescue struct {
+	// What to do, in words.
+	Summary string `yaml:"summary"`
+	// What is lost or put at risk. Say any loss of data.
+	Cost string `yaml:"cost,omitempty"`
+	// The rescue stage. Lessons print its actions as commands to type. Leave it out where no command helps.
+	Steps []Step `yaml:"steps,omitempty"`
+	// Further steps of that stage, which are no advice.
+	Afterwards []Step `yaml:"afterwards,omitempty"`
 }
 
 // Differs records that Helm 3 and 4 behave differently.
@@ -161,10 +189,14 @@ const (
 	Rollback     StageName = "rollback"
 	Uninstall    StageName = "uninstall"
 	Reinstall    StageName = "reinstall"
+	Rescuing     StageName = "rescue"
 )
 
-// StageNames lists every stage, in the order of reports.
-var StageNames = []StageName{Install, FromNaive, Upgrade, FromPrevious, Rollback, Uninstall, Reinstall}
+// FixStages lists the stages of a fix, in the order of reports.
+var FixStages = []StageName{Install, FromNaive, Upgrade, FromPrevious, Rollback, Uninstall, Reinstall}
+
+// StageNames lists every stage.
+var StageNames = append(slices.Clone(FixStages), Rescuing)
 
 // Addon is something that the cluster runs for scenarios.
 type Addon string

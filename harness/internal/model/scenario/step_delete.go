@@ -11,12 +11,18 @@ type Target struct {
 	Of string `yaml:"of"`
 	// The workload's nth pod, in place of the workload.
 	Pod int `yaml:"pod,omitempty" jsonschema:"minimum=1"`
+	// Leaves what the object owns, such as its pods, as kubectl delete --cascade=orphan does.
+	Orphan bool `yaml:"orphan,omitempty"`
 	// Goes on to the next step while the object is being deleted.
 	Background bool `yaml:"background,omitempty"`
 }
 
 func (t *Target) describe(verb string) []string {
-	return []string{verb, timeline.Entry{Object: t.Of, Owner: t.Of, Pod: t.Pod}.Subject()}
+	words := []string{verb, timeline.Entry{Object: t.Of, Owner: t.Of, Pod: t.Pod}.Subject()}
+	if t.Orphan {
+		words = append(words, "and leave its pods")
+	}
+	return words
 }
 
 func (t *Target) validate(_ *validator, step placedStep) {

@@ -80,10 +80,10 @@ func (o *Operation) flags() []string {
 	}
 	addIf(o.Revision != 0, fmt.Sprint(o.Revision))
 	for _, file := range o.Values {
-		flags = append(flags, "-f "+file)
+		flags = append(flags, "-f", file)
 	}
 	for _, assignment := range o.Set.Assignments() {
-		flags = append(flags, "--set "+assignment)
+		flags = append(flags, "--set", assignment)
 	}
 	addIf(o.Wait, "--wait")
 	addIf(o.WaitForJobs, "--wait-for-jobs")
@@ -94,7 +94,9 @@ func (o *Operation) flags() []string {
 	addIf(o.ReuseValues, "--reuse-values")
 	addIf(o.Force, "--force")
 	addIf(o.ClientSide, "--server-side=false")
-	addIf(o.Timeout != 0, fmt.Sprint("--timeout ", o.Timeout))
+	if o.Timeout != 0 {
+		flags = append(flags, "--timeout", o.Timeout.String())
+	}
 	return flags
 }
 

@@ -81,6 +81,7 @@ func (v *validator) scenario(top yamlfile.Place) {
 		}
 		v.variant = variant
 		v.checkVariant(at)
+		v.checkPitfall(at)
 	}
 	if s.Life != nil {
 		v.life(top.Key("life"), s.Life)
@@ -95,7 +96,7 @@ func (s *Scenario) countSteps() int {
 		n += len(s.Life.Previous)
 	}
 	for _, variant := range s.Variants {
-		n += len(variant.Steps)
+		n += len(variant.Steps) + len(variant.Rescue.allSteps())
 		for _, override := range variant.Stages {
 			n += len(override.Steps) + len(override.Expect)
 		}
@@ -185,7 +186,7 @@ func (v *validator) checkVariant(at yamlfile.Place) {
 	}
 	for _, stage := range slices.Sorted(maps.Keys(variant.Stages)) {
 		override, at := variant.Stages[stage], at.Key("stages").Key(string(stage))
-		oneOf(at, "a stage", stage, StageNames...)
+		oneOf(at, "a stage", stage, FixStages...)
 		switch {
 		case stage == Install && len(override.Steps)+len(override.Expect) > 0:
 			at.Problemf("the install stage takes only a cost; the variant's steps assert it")

@@ -90,7 +90,7 @@ const crossing = "3 to 4"
 // Fixes sets each fix among some of a run's results, under each deployer, against the stages of its life. A cost is
 // numbered, and spelt out in the notes.
 func Fixes(run *results.Run, cases []results.Result) Table {
-	stages := slices.Clone(scenario.StageNames)
+	stages := slices.Clone(scenario.FixStages)
 	startsFromPrevious := func(r results.Result) bool { return r.Stage == scenario.FromPrevious }
 	if !slices.ContainsFunc(cases, startsFromPrevious) {
 		stages = slices.DeleteFunc(stages, func(name scenario.StageName) bool { return name == scenario.FromPrevious })

@@ -24,7 +24,7 @@ func teach(ctx context.Context, cases []scenario.Case) []lesson.Lesson {
 		}
 		seen[c.Scenario] = true
 		l := lesson.Of(c.Scenario)
-		if !c.Scenario.BuiltIn && c.Scenario.Recommended() != nil {
+		if !c.Scenario.BuiltIn && l.QuotesCharts() {
 			l = l.Hide(hider(ctx, c.Scenario))
 		}
 		lessons = append(lessons, l)
@@ -47,7 +47,7 @@ func hider(ctx context.Context, s *scenario.Scenario) func(string) string {
 func secretsOf(ctx context.Context, s *scenario.Scenario) (*secret.Redactor, error) {
 	secrets := &secret.Redactor{}
 	for _, variant := range s.Variants {
-		for _, step := range variant.Steps {
+		for _, step := range variant.AllSteps() {
 			if step.Source() == nil {
 				continue
 			}

@@ -1,0 +1,4 @@
+apiVersion: v2
+name: shop
+description: An application and a hook that shares its ServiceAccount
+version: 1.0.0

@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: Secret
+metadata:
+  name: database
+stringData:
+  PASSWORD: only-for-lessons

@@ -1,0 +1,1 @@
+image: docker.io/library/busybox:1.37.0

@@ -1,0 +1,3 @@
+image: docker.io/library/busybox:1.37.0
+workers: "4"
+registrySecret: ""

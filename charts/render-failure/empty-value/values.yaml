@@ -1,0 +1,3 @@
+cache:
+  size: ""
+  unlimited: true
