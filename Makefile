@@ -8,6 +8,7 @@ TOOLS := bin/tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.12.2/bin/golangci-lint
 ACTIONLINT := $(TOOLS)/actionlint-v1.7.12/bin/actionlint
 HELM := $(TOOLS)/helm
+HELM4 := $(TOOLS)/helm4/helm
 BASELINE_TOOLS := $(TOOLS)/chainsaw $(TOOLS)/ct $(TOOLS)/kind $(TOOLS)/kubectl
 INCIDENTS := mount-race cpu-deadlock job-ordering
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
@@ -65,8 +66,8 @@ e2e-lives: ## Give shoal test ten charts with a fault each, ten sound ones, and 
 	$(MAKE) e2e-go E2E_PACKAGES=./harness/internal/e2e ARGS="-run 'TestALife|TestPostgreSQL' -shoal.lives"
 
 VARIANTS ?= .
-e2e-diagnose: $(HELM) $(TOOLS)/kubectl ## Diagnose each broken variant and each fix, and run the rescues; takes VARIANTS, an expression
-	PATH="$(CURDIR)/$(TOOLS):$$PATH" $(MAKE) e2e-go E2E_PACKAGES=./harness/internal/e2e ARGS="-run TestBrokenReleases -shoal.diagnose '$(VARIANTS)' $(ARGS)"
+e2e-diagnose: $(HELM) $(HELM4) $(TOOLS)/kubectl ## Diagnose each broken variant and each fix, and run the rescues; takes VARIANTS, an expression
+	PATH="$(CURDIR)/$(TOOLS):$$PATH" $(MAKE) e2e-go E2E_PACKAGES=./harness/internal/e2e ARGS="-run 'TestBrokenReleases|TestTheLessonsRescues' -shoal.diagnose '$(VARIANTS)' $(ARGS)"
 
 SEED ?= 1
 e2e-mutate: ## Give 2,000 mutated charts to Helm 3 and 4, and compare what is refused with the errors of check; takes SEED
@@ -134,10 +135,12 @@ else
 	GOBIN=$(abspath $(@D)) go install $(PACKAGE)@v$(PINNED)
 endif
 
-# The release of Helm 3 that Shoal links, with the same versions of everything under it.
-$(HELM): go.mod
-	mkdir -p $(TOOLS) && cp go.mod $(TOOLS)/helm.mod && cp go.sum $(TOOLS)/helm.sum
-	go build -mod=mod -modfile $(TOOLS)/helm.mod -o $@ helm.sh/helm/v3/cmd/helm
+# The releases of Helm that Shoal links, with the same versions of everything under them.
+$(HELM): MAJOR := 3
+$(HELM4): MAJOR := 4
+$(HELM) $(HELM4): go.mod
+	mkdir -p $(@D) && cp go.mod $@.mod && cp go.sum $@.sum
+	go build -mod=mod -modfile $@.mod -o $@ helm.sh/helm/v$(MAJOR)/cmd/helm
 
 $(TOOLS)/chainsaw:
 	GOBIN=$(CURDIR)/$(TOOLS) go install github.com/kyverno/chainsaw@v0.2.15

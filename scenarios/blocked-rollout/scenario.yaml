@@ -5,11 +5,11 @@ title: The old pod holds what its replacement needs, and the upgrade never ends
 story: >-
   A chart has a Deployment of one replica that keeps its data on a ReadWriteOnce claim. It installs well. The first
   upgrade that changes the pod times out, with the new pod not ready and the old version still serving. Without --wait,
-  Helm reports deployed, and the old version serves all the same.
+  Helm reports deployed, and the old version serves all the same. On a cluster with disks, the new pod's event is a
+  "Multi-Attach error for volume".
 cause: >-
   By default a Deployment of up to three replicas stops no old pod until a new one is ready. Here the new pod cannot
-  become ready until the old one lets go of the data, so each waits for the other. A ReadWriteOncePod claim, a required
-  anti-affinity, a host port and a full quota lead to the same deadlock.
+  become ready until the old one lets go of the data, so each waits for the other.
 labels: [catalogue, upgrade]
 rules: [blocked-rollout]
 charts: ../../charts/blocked-rollout

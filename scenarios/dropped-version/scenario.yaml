@@ -19,7 +19,7 @@ variants:
     steps:
       - &install {install: {chart: v1, wait: true}}
       - &harmful {upgrade: {chart: naive}}
-      - symptom: &refused {helm: failed, text: "status.storedVersions[0]", within: 1s}
+      - symptom: &refused {helm: failed, text: 'status.storedVersions[0]: Invalid value: "v1alpha1"', within: 1s}
     rescue:
       summary: The CRD is as it was, and no object is harmed. Upgrade to a chart that keeps the old version in the list.
       steps:

@@ -63,7 +63,7 @@ variants:
       - expect: {state: Deleted, of: ServiceAccount/app}
       - expect: {state: Created, of: ServiceAccount/app}
       # The API server remembers a good token for some seconds.
-      - symptom: {exec: failed, of: Deployment/app, command: *whoami, text: Unauthorized}
+      - symptom: {exec: failed, of: Deployment/app, command: *whoami, text: You must be logged in to the server (Unauthorized)}
     rescue:
       summary: >-
         Upgrade to a chart in which the account is no hook, with a change that replaces the pod. The new pod gets a

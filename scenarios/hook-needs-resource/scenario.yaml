@@ -7,8 +7,7 @@ story: >-
   hook. The install hangs until its timeout. The Job is there, but it has no pod, and so no log.
 cause: >-
   Helm waits for every pre-install hook to finish before it sends any ordinary object, whatever its kind. The Job
-  waits for the ServiceAccount, and the ServiceAccount for the Job. Likewise a pre-upgrade hook sees only the objects
-  of the previous revision, and a post-delete hook sees none.
+  waits for the ServiceAccount, and the ServiceAccount for the Job.
 labels: [catalogue, hooks]
 rules: [hook-needs-resource]
 charts: ../../charts/hook-needs-resource

@@ -4,15 +4,11 @@ name: keyvault-secrets
 title: Grafana's OAuth secret moves from Helm's values to Azure Key Vault
 story: >-
   Grafana signs users in with Azure AD, and its OAuth client secret is a value of the monitoring chart. Everything
-  works, until someone notices who else can read that value. It is to move into Azure Key Vault, and that move has a
-  trap of its own, which `shoal demo keyvault-secrets/env-without-mount` shows: a pod that reads a Secret synced from
-  the vault, but mounts no volume, never starts. The Secrets Store CSI driver and its Azure provider are real here;
-  the vault is an emulator, and Grafana is a stand-in.
+  works, until someone notices who else can read that value. It is to move into Azure Key Vault. The Secrets Store CSI
+  driver and its Azure provider are real here; the vault is an emulator, and Grafana is a stand-in.
 cause: >-
   Helm stores every revision's values and manifests in a Secret, gzipped and in base64, so whoever may read Secrets in
-  the namespace can read the value, in old revisions too. With the CSI driver the value never passes through Helm. But
-  the driver fetches it, and syncs a Secret from it, only while some pod mounts a volume that names the
-  SecretProviderClass.
+  the namespace can read the value, in old revisions too. With the CSI driver the value never passes through Helm.
 labels: [catalogue, secrets]
 rules: [synced-secret-never-mounted]
 charts: ../../charts/keyvault-secrets

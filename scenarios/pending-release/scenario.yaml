@@ -24,6 +24,7 @@ variants:
       - &waiting {require: {event: FailedCreate, text: exceeded quota}}
       - &kill {kill: {}}
       - &killed {require: {helm: killed, within: 1s}}
+      - symptom: {release: pending-upgrade, since: start, within: 10s}
       - &unblock {delete: {of: ResourceQuota/no-pods}}
       - &retry {upgrade: {chart: naive-v2}}
       - symptom: &in-progress
@@ -66,6 +67,7 @@ variants:
       - *waiting
       - *kill
       - *killed
+      - symptom: {release: pending-install, since: start, within: 10s}
       - *unblock
       - *retry
       - symptom: *in-progress

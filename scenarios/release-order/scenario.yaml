@@ -25,6 +25,7 @@ variants:
       - &database {commit: {release: database, chart: database}}
       - &runs {expect: {log: "message: one", of: Deployment/app}}
       - never: {release: deployed, of: Release/demo, since: start, for: 2s}
+      - symptom: {read: present, of: Secret/sh.helm.release.v1.demo.v1, field: .metadata.labels.status, equals: failed, within: 1s}
     rescue:
       summary: >-
         The application runs once the Secret is there, and only its release is left as failed. Commit the dependsOn.

@@ -31,7 +31,8 @@ variants:
         Bring the operator back, so that it can finish the deletion: install the repaired chart, and uninstall that.
       cost: It DELETES the Kettle, as the first uninstall was meant to.
       steps:
-        - install: {chart: pre-delete, wait: true}
+        - install: {chart: pre-delete}
+        - require: {read: ready, of: Deployment/operator}
         - uninstall: {wait: true}
         - expect: {read: absent, of: Kettle/example}
 

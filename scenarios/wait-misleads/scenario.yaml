@@ -105,12 +105,13 @@ variants:
       - {never: {helm: succeeded, for: 3s}, only: 4}
       - {never: {helm: failed}, only: 4}
     rescue:
-      summary: The application runs, and only the release is recorded as failed. Upgrade it, with a longer time to live.
+      summary: The application runs, and only the release is recorded as failed. Upgrade it, with a longer time to live. Helm 4 must first have timed out, or have been ended with Ctrl-C.
       cost: The Job runs again.
       steps:
-        - upgrade: {set: {ttl: 3600}, wait: true, waitForJobs: true}
-        - expect: {state: Complete, of: Job/demo-import}
-        - expect: {release: deployed}
+        # Helm 4 is still waiting.
+        - {upgrade: {set: {ttl: 3600}, wait: true, waitForJobs: true}, only: 3}
+        - {expect: {state: Complete, of: Job/demo-import}, only: 3}
+        - {expect: {release: deployed}, only: 3}
 
   - name: truthful
     role: fix

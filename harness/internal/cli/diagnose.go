@@ -28,9 +28,11 @@ const diagnosisLimit = 5 * time.Minute
 
 type diagnoseCommand struct {
 	diagnose.Options
+	release       string
 	namespace     string
 	allNamespaces bool
 	save          string
+	errorText     string
 	output        *choice
 }
 
@@ -41,10 +43,12 @@ func newDiagnose() *cobra.Command {
 		Short: "Tell why a release in your cluster is broken, and how to rescue it",
 		Long: `Tell why a release is broken, with the evidence and the commands that rescue it. It reads Helm's records, the
 HelmRelease or Application, the objects, their events and their last log lines. It needs no chart, and changes nothing.
-With no name it goes over every release.
+With no name it goes over every release. Much of what Helm refuses leaves no trace in the cluster, so give its error
+with --error if you have that.
 
 Exit codes: 0 healthy, 1 not healthy, 2 no such release, 3 the cluster cannot be read.`,
 		Example: `  shoal diagnose shop -n production --kubeconfig ~/.kube/config
+  helm upgrade shop ./chart -n production 2>&1 | shoal diagnose shop -n production --kubeconfig ~/.kube/config --error -
   shoal diagnose -A --kubeconfig ~/.kube/config -o markdown
   shoal diagnose shop -n production --kubeconfig ~/.kube/config --save tests/incident`,
 		Args: cobra.MaximumNArgs(1),
@@ -56,6 +60,7 @@ Exit codes: 0 healthy, 1 not healthy, 2 no such release, 3 the cluster cannot be
 	flags.StringVarP(&c.namespace, "namespace", "n", "", "the release's namespace (default the context's)")
 	flags.BoolVarP(&c.allNamespaces, "all-namespaces", "A", false, "look in every namespace")
 	flags.StringVar(&c.save, "save", "", "write a scenario that reproduces the first cause into this new `folder`")
+	flags.StringVar(&c.errorText, "error", "", "the `text` of the error that Helm has given, or - for standard input")
 	c.output = addOutput(cmd, "markdown")
 	return cmd
 }
@@ -64,12 +69,21 @@ func (c *diagnoseCommand) run(cmd *cobra.Command, args []string) error {
 	if err := c.readArguments(args); err != nil {
 		return err
 	}
+	// Helm may still be running at the other end of a pipe, so the cluster is read only after that has ended.
+	if c.errorText == "-" {
+		piped, err := readMessage(cmd, nil)
+		if err != nil {
+			return err
+		}
+		c.errorText = piped
+	}
 	client, used, err := apiserver.ConnectAs(filepath.SplitList(c.Kubeconfig), c.Context)
 	if err != nil {
 		return exit.Input(err)
 	}
 	c.Context = used.Name // another may be the current one by the time that a rescue is typed
-	scope := inspect.Scope{Release: c.Release, Namespace: cmp.Or(c.namespace, used.Namespace)}
+	scope := inspect.Scope{Release: c.release, Namespace: cmp.Or(c.namespace, used.Namespace)}
+	scope.Error = errorIn(c.errorText)
 	if c.allNamespaces {
 		scope.Namespace = ""
 	}
@@ -103,18 +117,32 @@ func (c *diagnoseCommand) readArguments(args []string) error {
 		return exit.Inputf("name the cluster with --kubeconfig; Shoal never reads the default one")
 	}
 	if len(args) > 0 {
-		c.Release = args[0]
-		if problems := validation.IsDNS1123Subdomain(c.Release); len(problems) > 0 {
-			return exit.Inputf("%q cannot be the name of a release", c.Release)
+		c.release = args[0]
+		if problems := validation.IsDNS1123Subdomain(c.release); len(problems) > 0 {
+			return exit.Inputf("%q cannot be the name of a release", c.release)
 		}
 	}
-	if c.save != "" && c.Release == "" {
+	if c.errorText != "" && (c.release == "" || c.allNamespaces) {
+		return exit.Inputf("--error needs the name of a release, in one namespace")
+	}
+	if c.save != "" && c.release == "" {
 		return exit.Inputf("--save needs the name of a release")
 	}
 	if entries, _ := os.ReadDir(c.save); len(entries) > 0 {
 		return exit.Inputf("--save %s: the folder is not empty", c.save)
 	}
 	return nil
+}
+
+// errorIn leaves out the warnings before Helm's error. It is "" for the output of a Helm that has succeeded.
+func errorIn(output string) string {
+	if _, failure, hasFailed := strings.Cut("\n"+output, "\nError: "); hasFailed {
+		return failure
+	}
+	if strings.Contains(output, "STATUS: deployed") {
+		return ""
+	}
+	return output
 }
 
 func nothingFound(scope inspect.Scope, seen *snapshot.Snapshot) error {
@@ -127,7 +155,7 @@ func nothingFound(scope inspect.Scope, seen *snapshot.Snapshot) error {
 		return fmt.Errorf("no %s is to be seen in %s. %s", what, where, strings.Join(seen.Unseen, " "))
 	}
 	return exit.Inputf("there is no %s in %s. If Helm has refused a first install before it stored anything, give its "+
-		"error to `shoal explain`", what, where)
+		"error with --error", what, where)
 }
 
 func (c *diagnoseCommand) show(cmd *cobra.Command, diagnosis diagnose.Report) error {

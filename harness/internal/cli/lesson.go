@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/helm-shoal/shoal/harness/internal/model/lesson"
 	"github.com/helm-shoal/shoal/harness/internal/model/results"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/present/page"
@@ -57,14 +58,14 @@ func newSite() *cobra.Command {
 		Use:   "site DIR",
 		Short: "Write the catalogue as a static site",
 		Long: "Write a static site into DIR: " +
-			"a page for each pitfall, an index by name and by error message, and the report of the\n" +
+			"a page for each pitfall, an index that finds one by its error, and the report of the\n" +
 			"run that they come from. That is the recorded run, unless --from names another.",
 		Example: "  shoal site public\n  shoal site public --from results/merged",
 		Args:    cobra.ExactArgs(1),
 	}
 	from := cmd.Flags().String("from", "", "take the lessons from the run in this `folder`")
 	cmd.RunE = interruptible(func(cmd *cobra.Command, args []string) error {
-		load := results.Reference
+		load := recordedRun
 		if *from != "" {
 			load = func() (*results.Run, error) { return results.Load(*from) }
 		}
@@ -78,4 +79,14 @@ func newSite() *cobra.Command {
 		return write(cmd, filepath.Join(args[0], "index.html")+"\n")
 	})
 	return cmd
+}
+
+// recordedRun has the lessons as they are now, since their words may have changed without a new recording.
+func recordedRun() (*results.Run, error) {
+	run, err := results.Reference()
+	if err != nil {
+		return nil, err
+	}
+	run.Lessons, err = lesson.BuiltIn()
+	return run, err
 }

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -15,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,19 +30,13 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/host/image"
 	"github.com/helm-shoal/shoal/harness/internal/live/apiserver"
 	"github.com/helm-shoal/shoal/harness/internal/live/inspect"
-	"github.com/helm-shoal/shoal/harness/internal/live/lab"
-	"github.com/helm-shoal/shoal/harness/internal/live/runner"
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
-	"github.com/helm-shoal/shoal/harness/internal/model/results"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/model/snapshot"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/present/findings"
 	"github.com/helm-shoal/shoal/harness/internal/static/diagnose"
-	"github.com/helm-shoal/shoal/harness/internal/sys/proc"
-	"github.com/helm-shoal/shoal/harness/internal/sys/progress"
 	"github.com/helm-shoal/shoal/harness/internal/sys/store"
-	"github.com/helm-shoal/shoal/harness/internal/trial/run"
 )
 
 var (
@@ -50,22 +46,38 @@ var (
 
 const diagnoses = "../static/diagnose/testdata"
 
-// firstCauses gives the rule that each broken variant's diagnosis must begin with.
-func firstCauses(t *testing.T) map[string]string {
+// expectation is what first-causes.yaml says of a variant. It is the zero value for one that must get no cause.
+type expectation struct {
+	Cause             string
+	Only, AtSymptom   int
+	ByName, WithError bool
+}
+
+type expectations map[string]expectation
+
+func readExpectations(t *testing.T) expectations {
 	g := NewWithT(t)
 	text, err := os.ReadFile(diagnoses + "/first-causes.yaml")
 	g.Expect(err).NotTo(HaveOccurred())
-	var causes map[string]string
-	g.Expect(yaml.Unmarshal(text, &causes)).To(Succeed())
-	return causes
+	var all expectations
+	g.Expect(yaml.UnmarshalStrict(text, &all)).To(Succeed())
+	return all
+}
+
+func (all expectations) of(c scenario.Case) expectation {
+	e, stage := all[nameOf(c)], c.Stages[0]
+	if !stage.MustFail || e.Only != 0 && e.Only != stage.Helm {
+		return expectation{}
+	}
+	return e
 }
 
 // twoRescues are the variants that run twice, since their second rescue is of another kind than their first.
 var twoRescues = sets.New("blocked-rollout/once-pod", "blocked-rollout/anti-affinity", "blocked-rollout/host-port",
 	"blocked-rollout/quota", "immutable-field/naive", "pending-release/naive", "stuck-uninstall/failed-pre-delete")
 
-// casesToDiagnose has the install of each fix, and each broken variant up to its last symptom.
-func casesToDiagnose(t *testing.T, causes map[string]string) []scenario.Case {
+// casesToDiagnose has the install of each fix, and each variant that fails up to its last symptom.
+func casesToDiagnose(t *testing.T, expected expectations) []scenario.Case {
 	selected, err := scenario.Select(append(scenario.BuiltInNames(), "testdata/everyday", "testdata/helm-deadlock"), nil)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	var cases []scenario.Case
@@ -75,22 +87,36 @@ func casesToDiagnose(t *testing.T, causes map[string]string) []scenario.Case {
 		name := nameOf(c)
 		stage := &c.Stages[0]
 		isStillWaiting := name == "wait-misleads/job-ttl-wait" && stage.Helm == 4
-		isBroken := causes[name] != "" && stage.MustFail && !isStillWaiting
-		isFix := c.Variant.Role == scenario.Fix && (stage.Helm != 4 || c.Via != scenario.ViaHelm || c.Variant.Helm == 4)
+		// What needs no cause runs under one major, unless the list says that they differ.
+		isRepeat := expected[name].Cause == "" && stage.Helm == 4 && c.Via == scenario.ViaHelm && c.Variant.Helm != 4
+		isOfInterest := stage.MustFail || c.Variant.Role == scenario.Fix
 		isWanted := regexp.MustCompile(*diagnosed).MatchString(name) && (c.Attempt == 1 || twoRescues.Has(name))
-		if !isWanted || !isBroken && !isFix {
+		if !isWanted || !isOfInterest || isStillWaiting || isRepeat || c.Via == scenario.ViaKubectl {
 			continue
 		}
-		for isBroken && stage.Steps[len(stage.Steps)-1].Symptom == nil {
-			stage.Steps = stage.Steps[:len(stage.Steps)-1]
+		c.Stages = slices.Clone(c.Stages)
+		if stage.MustFail {
+			c.Stages[0].Steps = untilSymptom(stage.Steps, expected.of(c).AtSymptom)
 		}
-		if name == "job-ordering/naive" { // its Helm runs in the background, and would be cut off
+		if c.Scenario.Name == "job-ordering" && stage.Steps[0].Install != nil && stage.Steps[0].Install.Background {
+			// Its Helm would be cut off.
 			deployed := &scenario.Check{Pattern: timeline.Pattern{Release: "deployed"}, Since: "start"}
-			stage.Steps = append(stage.Steps, scenario.Step{Expect: deployed})
+			c.Stages[0].Steps = append(slices.Clone(c.Stages[0].Steps), scenario.Step{Expect: deployed})
 		}
 		cases = append(cases, c)
 	}
 	return cases
+}
+
+// untilSymptom ends the steps with the nth symptom, or with 0 the last.
+func untilSymptom(steps []scenario.Step, n int) []scenario.Step {
+	var ends []int
+	for i, step := range steps {
+		if step.Symptom != nil {
+			ends = append(ends, i+1)
+		}
+	}
+	return steps[:ends[cmp.Or(n, len(ends))-1]]
 }
 
 func nameOf(c scenario.Case) string { return c.Scenario.Name + "/" + c.Variant.Name }
@@ -100,46 +126,19 @@ func TestBrokenReleasesAreDiagnosedAndRescued(t *testing.T) {
 		t.Skip("make e2e-diagnose runs it")
 	}
 	t.Setenv("SHOAL_CACHE", home)
-	g := NewWithT(t)
-	causes := firstCauses(t)
-	cases := casesToDiagnose(t, causes)
+	expected := readExpectations(t)
 	saved := t.TempDir()
-	how := run.Run{
-		Lab:     lab.Options{Log: progress.New(io.Discard), Parallel: 9},
-		Out:     t.TempDir(),
-		Reports: func(string, *results.Run) error { return nil },
-	}
-	var images image.Table
-	_, err := how.With(t.Context(), cases, func(r *runner.Runner, _ *results.Folder) error {
-		images = r.Lab.Images.Table
-		r.Look = func(c scenario.Case, namespace string) {
-			name := fmt.Sprintf("%s.%s.%s%d", c.Scenario.Name, c.Variant.Name, c.Via.Name(), c.Stages[0].Helm)
-			t.Run(fmt.Sprint(name, " ", c.Attempt), func(t *testing.T) {
-				v := visit{t: t, WithT: NewWithT(t), lab: r.Lab, namespace: namespace, name: name}
-				v.examine(c, causes[nameOf(c)], saved)
-			})
-		}
-		return r.Run(t.Context(), cases, func(results.Result, []timeline.Entry) error { return nil })
-	})
-	g.Expect(err).NotTo(HaveOccurred())
+	images := visitEach(t, casesToDiagnose(t, expected), func(v visit) { v.examine(expected.of(v.Case), saved) })
 	t.Run("the saved incidents reproduce on a new cluster", func(t *testing.T) { reproduceSaved(t, saved, images) })
 }
 
-// visit is to one case that has ended.
-type visit struct {
-	t *testing.T
-	*WithT
-	lab             *lab.Lab
-	namespace, name string
-}
-
-// look diagnoses the namespace through a client that may only read.
+// look diagnoses through a client that may only read.
 func (v visit) look() (*snapshot.Snapshot, diagnose.Report) {
 	config := rest.CopyConfig(v.lab.Client.Config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return onlyReads{next} })
 	client, err := apiserver.New(config, 1)
 	v.Expect(err).NotTo(HaveOccurred())
-	seen, err := inspect.Take(v.t.Context(), client, inspect.Scope{Namespace: v.namespace})
+	seen, err := inspect.Take(v.t.Context(), client, v.scope)
 	v.Expect(err).NotTo(HaveOccurred())
 	diagnosis, err := diagnose.Of(v.t.Context(), seen, diagnose.Options{Kubeconfig: v.lab.Kubeconfig()})
 	v.Expect(err).NotTo(HaveOccurred())
@@ -179,25 +178,50 @@ func firstCause(r diagnose.Report) (release string, c diagnose.Cause) {
 
 var savedIncidents = sets.New("mount-race.naive.helm3", "job-ordering.naive.helm3", "cpu-deadlock.naive.flux4")
 
-func (v visit) examine(c scenario.Case, want, saved string) {
+// expectHealthy takes no release at all for health only where one has been removed, or was never stored.
+func (v visit) expectHealthy(mayBeGone bool) *snapshot.Snapshot {
+	v.scope.Error = ""
+	seen, diagnosis := v.until(90*time.Second, diagnose.Report.Healthy)
+	v.Expect(diagnosis.Healthy()).To(BeTrue(), findings.Diagnosis(diagnosis, 120))
+	v.Expect(len(diagnosis.Releases) > 0 || mayBeGone).To(BeTrue(), "no release was found")
+	return seen
+}
+
+// removesRelease reports whether the last thing that the steps do to a release is to remove it.
+func removesRelease(steps []scenario.Step) bool {
+	for _, step := range slices.Backward(steps) {
+		if _, deploys := step.Via(); deploys {
+			return step.Uninstall != nil || step.Commit != nil && step.Commit.Remove
+		}
+	}
+	return false
+}
+
+func (v visit) examine(want expectation, saved string) {
 	const limit = 50 * time.Second
-	if !c.Stages[0].MustFail {
-		_, diagnosis := v.until(limit, diagnose.Report.Healthy)
-		v.Expect(diagnosis.Healthy()).To(BeTrue(), findings.Diagnosis(diagnosis, 120))
+	c := v.Case
+	if want.Cause == "" {
+		v.expectHealthy(removesRelease(c.Stages[0].Steps))
 		return
+	}
+	if want.ByName || want.WithError {
+		v.scope.Release = v.failedStep().Operation().Release
+	}
+	if want.WithError {
+		v.scope.Error = v.failure.Text
 	}
 	seen, diagnosis := v.until(limit, func(r diagnose.Report) bool {
 		_, first := firstCause(r)
 		isHealing := savedIncidents.Has(v.name) && c.Scenario.Name != "cpu-deadlock" && !first.Healed
 		mayBeRunning := first.Rule == diagnose.PendingRelease && !first.Certain
-		return string(first.Rule) == want && !isHealing && !mayBeRunning
+		return string(first.Rule) == want.Cause && !isHealing && !mayBeRunning
 	})
 	v.t.Log("\n" + findings.Diagnosis(diagnosis, 160))
 	if *recording && c.Attempt == 1 {
 		v.record(seen)
 	}
 	release, first := firstCause(diagnosis)
-	v.Expect(first.Rule).To(BeEquivalentTo(want))
+	v.Expect(first.Rule).To(BeEquivalentTo(want.Cause))
 	if savedIncidents.Has(v.name) {
 		folder := filepath.Join(saved, c.Scenario.Name)
 		start(v.t, "diagnose", release, "-n", v.namespace, "--kubeconfig", v.lab.Kubeconfig(), "--save", folder).wait()
@@ -207,7 +231,7 @@ func (v visit) examine(c scenario.Case, want, saved string) {
 		v.Expect(len(first.Rescue)).To(BeNumerically(">=", 2))
 	}
 	if len(first.Rescue) >= c.Attempt {
-		v.rescue(seen, first.Rescue[c.Attempt-1])
+		v.rescue(seen, first, first.Rescue[c.Attempt-1])
 	}
 }
 
@@ -220,20 +244,41 @@ func (v visit) record(seen *snapshot.Snapshot) {
 
 // rescue runs the command as it stands. The release must then be healthy or gone, with every claim that the cost does
 // not name.
-func (v visit) rescue(before *snapshot.Snapshot, r diagnose.Rescue) {
-	ctx, cancel := context.WithTimeout(v.t.Context(), 2*time.Minute)
-	defer cancel()
-	shell := proc.Command(ctx, "sh", "-c", r.Command)
-	shell.Env = append(os.Environ(), "HOME="+v.t.TempDir())
-	output, err := shell.CombinedOutput()
-	v.Expect(err).NotTo(HaveOccurred(), "%s\n%s", r.Command, output)
-	after, diagnosis := v.until(90*time.Second, diagnose.Report.Healthy)
-	v.Expect(diagnosis.Healthy()).To(BeTrue(), findings.Diagnosis(diagnosis, 120))
+func (v visit) rescue(before *snapshot.Snapshot, c diagnose.Cause, r diagnose.Rescue) {
+	v.shell(r.Command)
+	if strings.Contains(r.Command, `"Retain"`) {
+		v.expectVolumeToOutliveItsClaim(before)
+		return
+	}
+	if c.Rule == "ownership-conflict" { // the rescue says that the user's own command then goes through
+		retry := v.failedStep().ForHelm(v.Stages[0].Helm)
+		v.shell(v.Scenario.Command(scenario.Step{Install: plainly(retry.Install), Upgrade: plainly(retry.Upgrade)}))
+	}
+	after := v.expectHealthy(removesRelease(v.Stages[0].Steps) || strings.Contains(r.Command, "helm uninstall"))
 	for _, claim := range before.Index().OfKind("PersistentVolumeClaim", v.namespace) {
 		if !strings.Contains(r.Cost, "DELETES") || !strings.Contains(r.Cost, kube.Name(claim)) {
 			v.Expect(after.Index().Find(snapshot.IDOf(claim))).To(HaveField("GetUID()", claim.GetUID()))
 		}
 	}
+	v.t.Log("rescued")
+}
+
+// plainly leaves an operation's flags out. The operation may be nil.
+func plainly(op *scenario.Operation) *scenario.Operation {
+	if op == nil {
+		return nil
+	}
+	return &scenario.Operation{Source: op.Source}
+}
+
+// expectVolumeToOutliveItsClaim stops the pods that hold a claim which is being deleted.
+func (v visit) expectVolumeToOutliveItsClaim(before *snapshot.Snapshot) {
+	claim := before.Index().OfKind("PersistentVolumeClaim", v.namespace)[0]
+	volume := "pv/" + kube.Text(claim.Object, "spec", "volumeName")
+	v.shell("kubectl delete pods --all && kubectl wait --for delete pvc/" + claim.GetName() +
+		" && kubectl wait --for jsonpath={.status.phase}=Released " + volume)
+	policy := v.shell("kubectl get --output jsonpath={.spec.persistentVolumeReclaimPolicy} " + volume)
+	v.Expect(policy).To(Equal("Retain"))
 	v.t.Log("rescued")
 }
 

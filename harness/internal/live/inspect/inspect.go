@@ -21,6 +21,8 @@ import (
 type Scope struct {
 	Namespace string // "" for all
 	Release   string // "" for all; it may also be the name of a HelmRelease or an Application
+	// Error is what Helm has said of that release, or "".
+	Error string
 }
 
 // usualKinds are read in each namespace that a release uses, whatever its manifests have.
@@ -42,7 +44,7 @@ var usualKinds = []snapshot.ID{
 func Take(ctx context.Context, client *apiserver.Client, scope Scope) (*snapshot.Snapshot, error) {
 	r := &reader{
 		client:   client,
-		snapshot: &snapshot.Snapshot{Time: time.Now().UTC()},
+		snapshot: &snapshot.Snapshot{Time: time.Now().UTC(), Release: scope.Release},
 		types:    map[schema.GroupKind]*kube.Type{},
 		asked:    sets.New[snapshot.ID](),
 		refused:  map[string]sets.Set[string]{},
@@ -66,6 +68,8 @@ func Take(ctx context.Context, client *apiserver.Client, scope Scope) (*snapshot
 		}
 		r.readWarnings(ctx, namespace)
 	}
+	r.readReported(ctx, scope)
+	r.readNeighbours(ctx, scope)
 	r.readRoom(ctx)
 	r.readLogs(ctx, scope, wanted)
 
@@ -136,6 +140,23 @@ func (r *reader) customKindsIn(namespace string) []snapshot.ID {
 		}
 	}
 	return kinds
+}
+
+// readReported asks the cluster about what the error names.
+func (r *reader) readReported(ctx context.Context, scope Scope) {
+	reported := snapshot.ReadError(scope.Error, scope.Namespace)
+	if reported.InTheWay.Kind != "" {
+		if t, err := r.client.TypeNamed(reported.InTheWay.Kind); err == nil { // the error alone says much without it
+			reported.InTheWay.Group = t.Group
+			r.want(ctx, reported.InTheWay)
+		}
+	}
+	if reported.Unserved.Kind != "" {
+		if t := r.typeOf(reported.Unserved); t != nil {
+			reported.Served = schema.GroupVersion{Group: t.Group, Version: t.Version}.String()
+		}
+	}
+	r.snapshot.Reported = reported
 }
 
 func (r *reader) readWarnings(ctx context.Context, namespace string) {

@@ -47,6 +47,22 @@ func (r *reader) readRecords(ctx context.Context, scope Scope, declarations []*k
 	}
 }
 
+// readNeighbours takes the other records of the namespace if the named release has lost an object, since one of those
+// may have deleted it.
+func (r *reader) readNeighbours(ctx context.Context, scope Scope) {
+	index := r.snapshot.Index()
+	isLost := func(o *kube.Object) bool { return !kube.MakesPods(o.GetKind()) && index.Lacks(snapshot.IDOf(o)) }
+	hasLost := func(revision snapshot.Record) bool {
+		return revision.Status == snapshot.Deployed && slices.ContainsFunc(revision.Ordinary, isLost)
+	}
+	if scope.Release == "" || !slices.ContainsFunc(r.snapshot.Records, hasLost) {
+		return
+	}
+	others := metav1.ListOptions{LabelSelector: "owner=helm,name!=" + scope.Release}
+	stored, _ := r.list(ctx, r.snapshot.Records[0].Stored.All(), others) // the same has been allowed before
+	r.snapshot.Neighbours = r.decode(worthReading(stored))
+}
+
 // worthReading keeps, of each release, the last two revisions, and the last before them that is deployed or that has
 // been superseded. It goes by their labels, since to decode a record is slow.
 func worthReading(stored []*kube.Object) []*kube.Object {

@@ -105,3 +105,16 @@ func (m *manual) fixes(variants []Variant) {
 		}
 	}
 }
+
+// BuiltIn gives the lesson of each built-in scenario.
+func BuiltIn() ([]Lesson, error) {
+	var lessons []Lesson
+	for _, name := range scenario.BuiltInNames() {
+		s, err := scenario.BuiltIn(name)
+		if err != nil {
+			return nil, err
+		}
+		lessons = append(lessons, Of(s))
+	}
+	return lessons, nil
+}

@@ -3,8 +3,11 @@ package lesson
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
@@ -81,17 +84,28 @@ func errorsOf(v *scenario.Variant) []string {
 	var texts []string
 	for _, step := range v.Steps {
 		check := step.Check()
-		isFailure := step.Expect != nil && check.Helm == timeline.Failed && strings.Contains(check.Text+check.Equals, " ")
-		if step.Symptom == nil && !isFailure {
+		isTrouble := step.Expect != nil && (check.Helm == timeline.Failed || troubles.HasAny(check.State, check.Event))
+		if step.Symptom == nil && !isTrouble {
 			continue
 		}
 		text := strings.ReplaceAll(inAnyCase.Replace(errorIn(check.Pattern)), "*", " ... ")
-		if text = strings.Join(strings.Fields(text), " "); text != "" && !slices.Contains(texts, text) {
+		text = strings.Join(strings.Fields(text), " ")
+		if strings.HasSuffix(text, "context deadline") { // the scenarios also allow for a rarer wording
+			text += " exceeded"
+		}
+		if !tooShort.MatchString(text) && !slices.Contains(texts, text) {
 			texts = append(texts, text)
 		}
 	}
 	return texts
 }
+
+var (
+	// troubles are the states and events that people search for, even where they are not the symptom.
+	troubles = sets.New("Syncing", "Unschedulable", "Unhealthy")
+	// tooShort matches a text that is too little to know an error by: one word, with or without a label.
+	tooShort = regexp.MustCompile(`^(\w+: )?\w*$`)
+)
 
 // errorIn is "" for a fact that comes with no error, such as a deletion.
 func errorIn(p timeline.Pattern) string {
@@ -99,6 +113,8 @@ func errorIn(p timeline.Pattern) string {
 	switch {
 	case p.Log != "":
 		return p.Log
+	case strings.HasPrefix(p.Release, "pending-") || p.Release == "uninstalling":
+		return "STATUS: " + p.Release
 	case p.Helm == timeline.Failed, p.Exec == timeline.Failed:
 		return text
 	case text == "" || p.State == "Deleting" || p.State == "Updated":

@@ -140,7 +140,7 @@ func (s Selected) sequences(via Via, m Matrix) [][]Stage {
 			for _, names := range s.Scenario.Life.sequences() {
 				add(major, names...)
 			}
-		case s.Variant.MustFail(major) && len(s.Variant.Rescue.allSteps()) > 0 && !isUnforced:
+		case s.Variant.MustFail(major) && len(applicable(s.Variant.Rescue.allSteps(), major, false)) > 0 && !isUnforced:
 			add(major, Install, Rescuing)
 		default:
 			add(major, Install)

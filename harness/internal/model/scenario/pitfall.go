@@ -79,7 +79,7 @@ func (v *validator) rescue(at yamlfile.Place, r *Rescue) {
 	isExpectation := func(s Step) bool { return s.Expect != nil }
 	for _, major := range v.variant.Majors(v.variant.Vias()[0], 3, 4) {
 		steps := applicable(r.allSteps(), major, false)
-		isRun := len(r.allSteps()) > 0 && v.variant.MustFail(major)
+		isRun := len(steps) > 0 && v.variant.MustFail(major)
 		if isRun && (!hasAction(steps) || !slices.ContainsFunc(steps, isExpectation)) {
 			at.Key("steps").Problemf("a rescue needs an action, and an expect step that shows the release working")
 			return

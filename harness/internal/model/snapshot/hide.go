@@ -19,7 +19,7 @@ import (
 // stand-ins, so that a change still shows.
 func (s *Snapshot) HideSecrets() {
 	objects := slices.Clone(s.Objects)
-	for _, r := range s.Records {
+	for _, r := range slices.Concat(s.Records, s.Neighbours) {
 		objects = append(objects, r.Objects()...)
 	}
 	standIns := standIns{}
@@ -34,6 +34,11 @@ func (s *Snapshot) HideSecrets() {
 	for i := range s.Records {
 		s.Records[i].Description = secret.Hide(s.Records[i].Description)
 	}
+	for i := range s.Neighbours {
+		s.Neighbours[i].Description = ""
+	}
+	secret.Notice(s.Reported.Error)
+	s.Reported.Error = hiddenText(s.Reported.Error)
 	for i := range s.Warnings {
 		s.Warnings[i].Message = hiddenText(s.Warnings[i].Message)
 	}

@@ -1,12 +1,14 @@
 package snapshot
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
@@ -36,6 +38,10 @@ type Record struct {
 
 	Ordinary []*kube.Object
 	Hooks    []Hook
+	// Templates gives the path of the template behind each ordinary object, by its Kind/name.
+	Templates map[string]string
+	// Asking lists the paths of the chart's own templates that ask whether something is installed already.
+	Asking []string
 	// ServerSide says that Helm 4 has sent it by server-side apply.
 	ServerSide bool
 }
@@ -80,6 +86,13 @@ type stored struct {
 		Status, Description string
 		LastDeployed        string `json:"last_deployed"` // Helm writes "" for no time
 	}
+	Chart struct {
+		Metadata  struct{ Name string }
+		Templates []struct {
+			Name string
+			Data []byte
+		}
+	}
 	Config   json.RawMessage
 	Manifest string
 	Hooks    []struct {
@@ -118,6 +131,12 @@ func ReadRecord(o *kube.Object) (Record, error) {
 		ServerSide:  s.ApplyMethod == "ssa",
 	}
 	r.Started, _ = time.Parse(time.RFC3339, s.Info.LastDeployed)
+	r.Templates = templatesIn(s.Manifest)
+	for _, template := range s.Chart.Templates {
+		if bytes.Contains(template.Data, []byte("lookup ")) || bytes.Contains(template.Data, []byte(".IsInstall")) {
+			r.Asking = append(r.Asking, s.Chart.Metadata.Name+"/"+template.Name)
+		}
+	}
 	r.Ordinary, err = kube.Decode([]byte(s.Manifest))
 	for _, hook := range s.Hooks {
 		secret.Notice(hook.Manifest)
@@ -128,4 +147,16 @@ func ReadRecord(o *kube.Object) (Record, error) {
 		}
 	}
 	return r, err
+}
+
+func templatesIn(manifest string) map[string]string {
+	templates := map[string]string{}
+	documents, _ := kube.Documents([]byte(manifest)) // decoding it says what is wrong
+	for _, d := range documents {
+		var head metav1.PartialObjectMetadata
+		if json.Unmarshal(d.JSON, &head) == nil {
+			templates[head.Kind+"/"+head.Name] = d.Source
+		}
+	}
+	return templates
 }

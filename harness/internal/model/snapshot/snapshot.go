@@ -16,8 +16,14 @@ import (
 
 // Snapshot is all that a diagnosis rests on.
 type Snapshot struct {
-	Time    time.Time
+	Time time.Time
+	// Release is the name that was asked for, or "" for all.
+	Release string
 	Records []Record
+	// Neighbours are the records of the other releases. They are read only if the named one has lost an object.
+	Neighbours []Record
+	// Reported is the error that the user has had from Helm, or the zero value.
+	Reported Reported
 	// Objects are those of the releases and of their namespaces, with HelmReleases and Applications.
 	Objects []*kube.Object
 	// Looked lists what has been asked for. An ID with no name stands for all of its kind in its namespace.

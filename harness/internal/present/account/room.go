@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
@@ -18,6 +20,8 @@ type Room struct {
 	At              float64
 	Placed, Waiting []Share
 	Free            int64
+	// Stopped lists the pods that have left the node since the room before.
+	Stopped []string
 }
 
 // Share is what one pod requests.
@@ -26,9 +30,16 @@ type Share struct {
 	MilliCPU int64
 	// Replaces is the running pod whose place a waiting one is to take, or "".
 	Replaces string
+	// IsStopping says that the pod is being deleted.
+	IsStopping bool
 }
 
-func (s Share) String() string { return fmt.Sprintf("%s (%dm)", s.Pod, s.MilliCPU) }
+func (s Share) String() string {
+	if s.IsStopping {
+		return fmt.Sprintf("%s (%dm, stopping)", s.Pod, s.MilliCPU)
+	}
+	return fmt.Sprintf("%s (%dm)", s.Pod, s.MilliCPU)
+}
 
 // settling is how long a state must last to be shown, in seconds. Pods that are sent together arrive one by one.
 const settling = 1
@@ -42,11 +53,16 @@ func Rooms(entries []timeline.Entry) []Room {
 		}
 	}
 	var rooms []Room
+	stopping := sets.New[string]()
 	for _, e := range entries {
+		if e.Type == timeline.State && e.Status == "Deleting" {
+			stopping.Insert(PodName(e))
+		}
 		if e.Type != timeline.CPU {
 			continue
 		}
 		room := Room{At: e.At, Placed: shares(e.MilliCPU, pods, nil), Waiting: shares(e.Waiting, pods, e.MilliCPU)}
+		room.noteStopping(stopping)
 		room.Free, _ = strconv.ParseInt(strings.TrimSuffix(e.Status, "m"), 10, 64) // an unreadable figure counts as none
 		if last := len(rooms) - 1; last > 0 && room.At-rooms[last].At < settling {
 			rooms = rooms[:last]
@@ -55,7 +71,26 @@ func Rooms(entries []timeline.Entry) []Room {
 			rooms = append(rooms, room)
 		}
 	}
+	for i := 1; i < len(rooms); i++ {
+		for _, before := range rooms[i-1].Placed {
+			if !slices.ContainsFunc(rooms[i].Placed, func(now Share) bool { return now.Pod == before.Pod }) {
+				rooms[i].Stopped = append(rooms[i].Stopped, before.Pod)
+			}
+		}
+	}
 	return rooms
+}
+
+// noteStopping marks the pods that are being deleted. One that waits for such a pod is no surge.
+func (r Room) noteStopping(stopping sets.Set[string]) {
+	for i, share := range r.Placed {
+		r.Placed[i].IsStopping = stopping.Has(share.Pod)
+	}
+	for i, share := range r.Waiting {
+		if stopping.Has(share.Replaces) {
+			r.Waiting[i].Replaces = ""
+		}
+	}
 }
 
 // shares names the pods as a learner would. A pod replaces an earlier one of its workload that is among the placed.
@@ -103,6 +138,9 @@ func (r Room) String() string {
 	text := fmt.Sprintf("%dm is free.", r.Free)
 	if len(r.Placed) > 0 {
 		text = fmt.Sprintf("On the node: %s. %s", plain.Series(r.Placed), text)
+	}
+	if len(r.Stopped) > 0 {
+		text = fmt.Sprintf("Stopped: %s. %s", plain.SeriesOf(r.Stopped), text)
 	}
 	if len(r.Waiting) > 0 {
 		text += fmt.Sprintf(" Waiting for room: %s.", plain.Series(r.Waiting))

@@ -39,6 +39,9 @@ func New(selected []scenario.Selected, major int) (*Demo, error) {
 	d := &Demo{Scenario: s, Naive: s.First(scenario.Naive), Fix: s.Recommended(), Major: major, lesson: lesson.Of(s)}
 	if v := selected[0].Variant; len(selected) == 1 && v.Role.MustFail() {
 		d.Naive = v
+		if v.Remedy != "" && v != s.First(scenario.Naive) { // the scenario's fixes are for its first pitfall
+			d.Fix = nil
+		}
 	} else if len(selected) == 1 {
 		d.Fix = v
 	}
@@ -61,11 +64,18 @@ func (d *Demo) caseOf(v *scenario.Variant, stage scenario.StageName) scenario.Ca
 	return scenario.Plan([]scenario.Selected{{Scenario: d.Scenario, Variant: v}}, matrix, 1)[0]
 }
 
-// variants lists those of a role, but for the two that have acts of their own.
+// variants lists those of a role that are about the pitfall, but for the two that have acts of their own.
 func (d *Demo) variants(role scenario.Role) []*scenario.Variant {
+	first := d.Scenario.First(scenario.Naive)
+	pitfall := d.Naive
+	if pitfall.Title == "" {
+		pitfall = cmp.Or(first, pitfall)
+	}
 	var all []*scenario.Variant
 	for i := range d.Scenario.Variants {
-		if v := &d.Scenario.Variants[i]; v.Role == role && v != d.Naive && v != d.Fix {
+		v := &d.Scenario.Variants[i]
+		isAboutIt := v.Title == "" && (v.For == pitfall.Name || v.For == "" && (pitfall == first || first == nil))
+		if v.Role == role && isAboutIt && v != d.Naive && v != d.Fix {
 			all = append(all, v)
 		}
 	}
@@ -135,12 +145,19 @@ func (d *Demo) Replay(ctx context.Context) error {
 
 // teach goes through the acts. At a case that does not go as its scenario says, it stops with that case's exit.Status.
 func (d *Demo) teach(ctx context.Context) error {
+	pitfall, hasPage := d.lesson.Pitfall(d.Naive.Name)
+	if !hasPage {
+		pitfall = lesson.Pitfall{Title: d.Scenario.Title, Story: d.Scenario.Story, Cause: d.Scenario.Cause}
+	}
 	acts := []act{
-		{"The story", d.say(d.Scenario.Story)},
+		{"The story", d.say(pitfall.Story)},
 		{"The chart", d.showChart},
 		{"Helm's order", d.showOrder},
 		{"The failure, as it happens", d.playFailure},
-		{"The cause", d.say(d.Scenario.Cause)},
+		{"The cause", d.say(pitfall.Cause)},
+	}
+	if pitfall.Rescue.Summary != "" {
+		acts = append(acts, act{"If you are stuck now", d.showRescue(pitfall.Rescue)})
 	}
 	if len(d.variants(scenario.Attempt)) > 0 {
 		acts = append(acts, act{"What does not help", d.playAttempts})
@@ -148,9 +165,11 @@ func (d *Demo) teach(ctx context.Context) error {
 	if d.Fix != nil {
 		acts = append(acts, act{"The fix", d.showFix}, act{"The fix, running", d.playFix},
 			act{"What it costs", d.playCosts})
+	} else if pitfall.Remedy != "" {
+		acts = append(acts, act{"The fix", d.showRemedy(pitfall)})
 	}
 
-	d.Screen.Title(d.Scenario.Name, d.Scenario.Title)
+	d.Screen.Title(d.Scenario.Name, pitfall.Title)
 	d.Screen.Say(d.player.Notice() + d.notice)
 	for i, act := range acts {
 		if i > 0 {

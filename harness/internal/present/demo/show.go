@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/capacity"
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
@@ -92,13 +93,44 @@ func (d *Demo) showOrder(ctx context.Context) error {
 	return err
 }
 
-func (d *Demo) showFix(context.Context) error {
-	d.introduce(d.Fix)
-	fix := d.lesson.Variant(d.Fix.Name)
-	for _, change := range fix.Changes {
+func (d *Demo) showRescue(r lesson.Rescue) func(context.Context) error {
+	return func(context.Context) error {
+		d.Screen.Say(r.Summary)
+		if r.Cost != "" {
+			d.Screen.Say("Its cost: " + r.Cost)
+		}
+		for _, way := range r.Ways {
+			d.Screen.Say("Under " + way.Under + ":")
+			for command := range strings.Lines(way.Commands) {
+				d.Screen.Item("  $ ", command)
+			}
+		}
+		return nil
+	}
+}
+
+func (d *Demo) showRemedy(p lesson.Pitfall) func(context.Context) error {
+	return func(context.Context) error {
+		d.Screen.Say(p.Remedy)
+		d.showChanges(p.Changes)
+		if p.Tradeoff != "" {
+			d.Screen.Say("Its cost: " + p.Tradeoff)
+		}
+		return nil
+	}
+}
+
+func (d *Demo) showChanges(changes []lesson.Change) {
+	for _, change := range changes {
 		d.Screen.Say(change.Heading + ":")
 		d.Screen.Diff(change.Diff)
 	}
+}
+
+func (d *Demo) showFix(context.Context) error {
+	d.introduce(d.Fix)
+	fix := d.lesson.Variant(d.Fix.Name)
+	d.showChanges(fix.Changes)
 	if len(fix.Changes) == 0 && len(fix.Commands) > 0 {
 		d.Screen.Say("The chart stays as it is. These are the scenario's steps, of which the first only set the pitfall up:")
 		for _, command := range fix.Commands {

@@ -16,7 +16,7 @@ func Explanation(a explain.Answer, width int) string {
 	if len(a.Pitfalls) == 0 {
 		return "Shoal knows no pitfall with this text.\n" + toDiagnose
 	}
-	other := func(p explain.Pitfall) string { return heading(p) + ", as in the scenario " + p.Scenario }
+	other := func(p explain.Pitfall) string { return heading(p) + ", as in " + p.Scenario + "/" + p.Variant }
 	if a.Vague {
 		return section("This text does not settle the cause. Pitfalls that can give it include", a.Pitfalls, other, width) +
 			toDiagnose + "`shoal explain NAME` tells more of each pitfall.\n"
@@ -34,11 +34,18 @@ func Explanation(a explain.Answer, width int) string {
 		field("example:", p.Title+".")
 	}
 	field("cause:", p.Cause)
+	field("rescue:", strings.TrimSpace(p.Rescue.Summary+" "+p.Rescue.Cost))
+	for _, way := range p.Rescue.Ways {
+		field("", "In the example, under "+way.Under+":")
+		for command := range strings.Lines(way.Commands) {
+			b.WriteString("              " + plain.Line(strings.TrimSpace(command)) + "\n")
+		}
+	}
 	field("remedy:", p.Remedy)
 	for _, fix := range p.Fixes {
 		field("fix:", strings.TrimSpace(fix.Summary+". "+fix.Tradeoff))
 	}
-	field("see:", "shoal demo "+p.Scenario+" --replay")
+	field("see:", "shoal demo "+p.Scenario+"/"+p.Variant+" --replay")
 
 	const alsoMeans = "\nThe same text can also mean (shoal explain NAME tells more)"
 	if rest := section(alsoMeans, a.Pitfalls[1:], other, width); rest != "" {

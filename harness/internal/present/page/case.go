@@ -21,6 +21,8 @@ const maxListed = 400
 // caseView is one stage of one case, in detail.
 type caseView struct {
 	story
+	// Lesson is the view of its pitfall.
+	Lesson  string
 	Lanes   swimlanes
 	Listed  []listedEntry
 	Omitted int
@@ -53,6 +55,7 @@ type listedEntry struct {
 func newCaseView(run *results.Run, g report.Group) caseView {
 	s, entries := tell(run, g)
 	view := caseView{story: s, Lanes: draw(entries, g.Decisive), Listed: list(entries, g.Decisive)}
+	view.Lesson = viewOf(run.Lesson(g.Scenario), g.Variant)
 	view.Omitted = len(entries) - len(view.Listed)
 	told := sets.New(string(g.Verdict) + g.Cause)
 	for i, r := range g.All {

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,20 +16,47 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
-// lessonView teaches one scenario from its results.
-type lessonView struct {
-	lesson.Lesson
-	// Naive fails for the named reason, and Attempts fail although they were meant to help.
-	Naive    []variantView
+// pitfallView teaches one pitfall of a scenario from its results.
+type pitfallView struct {
+	lesson.Pitfall
+	Scenario string
+	// View is what a link to it ends in.
+	View string
+	// Failing shows the pitfall, and Attempts fail although they were meant to help.
+	Failing  []variantView
 	Attempts []variantView
-	// Fixes begin with the recommended one.
-	Fixes    []variantView
-	Controls []variantView
-	Advice   []string
-	Table    report.Table
+	// Rescues tells what came of the rescue's commands in this run.
+	Rescues []story
+	// Diagnosis is what `shoal diagnose` has said of it on a cluster, or nil.
+	Diagnosis *lesson.Diagnosis
+	// Others are the scenario's other pitfalls.
+	Others []pitfallLink
+	Cases  []report.Group
+
+	// The rest is the scenario's, and stands with its first pitfall.
+
+	// Fix is the recommended one, unless the pitfall has a remedy of its own. It may be nil.
+	Fix        *variantView
+	Advice     []string
+	OtherFixes []variantView
+	Controls   []variantView
+	Notes      string
+	Table      report.Table
 	// Deployers has rows only if the scenario ran under several.
 	Deployers report.Table
-	Cases     []report.Group
+}
+
+type pitfallLink struct{ View, Title string }
+
+// viewOf gives the view of the pitfall that a variant belongs to. The first has the scenario's own address.
+func viewOf(l lesson.Lesson, variant string) string {
+	if _, hasPage := l.Pitfall(variant); !hasPage {
+		variant = l.Variant(variant).For
+	}
+	if variant == "" || variant == l.Pitfalls[0].Variant {
+		return "lesson/" + l.Name
+	}
+	return "lesson/" + l.Name + "/" + variant
 }
 
 // variantView is a variant with what it did under each deployer.
@@ -38,8 +66,6 @@ type variantView struct {
 	Costs    []costView
 	// Held says that it faced the same hold as the naive variant.
 	Held bool
-	// Diagnosis is what `shoal diagnose` has said of it on a cluster, or nil.
-	Diagnosis *lesson.Diagnosis
 }
 
 // costView is a cost with the stage that showed it.
@@ -104,15 +130,44 @@ func stories(run *results.Run, variant []results.Result, stage scenario.StageNam
 	return all
 }
 
-func newLessonView(run *results.Run, s report.Group) lessonView {
-	view := lessonView{Lesson: run.Lesson(s.Scenario), Cases: report.Cases(s.All)}
+// pitfallViews has one for the scenario's first pitfall, and one for each other that the run has results of.
+func pitfallViews(run *results.Run, s report.Group) []pitfallView {
+	l := run.Lesson(s.Scenario)
+	first := lesson.Pitfall{Title: l.Title, Story: l.Story, Cause: l.Cause}
+	if len(l.Pitfalls) > 0 {
+		first = l.Pitfalls[0]
+	}
+	views := []pitfallView{{Pitfall: first, View: "lesson/" + s.Scenario, Notes: l.Notes}}
+	for _, p := range l.Pitfalls[min(1, len(l.Pitfalls)):] {
+		hasResults := func(r results.Result) bool { return viewOf(l, r.Variant) == viewOf(l, p.Variant) }
+		if slices.ContainsFunc(s.All, hasResults) {
+			views = append(views, pitfallView{Pitfall: p, View: viewOf(l, p.Variant)})
+		}
+	}
+	for i := range views {
+		view := &views[i]
+		view.Scenario = s.Scenario
+		view.Diagnosis = lesson.DiagnosisOf(s.Scenario, view.Variant)
+		view.fill(run, l, report.Where(s.All, func(r results.Result) bool { return viewOf(l, r.Variant) == view.View }))
+		for _, other := range views {
+			if other.View != view.View {
+				view.Others = append(view.Others, pitfallLink{View: other.View, Title: cmp.Or(other.Title, l.Name)})
+			}
+		}
+	}
 	meant := ofScenario(run.WithMissing(), s.Scenario).All
-	view.Deployers = report.Deployers(meant)
-	view.Table = report.Fixes(run, meant)
+	views[0].Deployers = report.Deployers(meant)
+	views[0].Table = report.Fixes(run, meant)
+	views[0].recommend(meant)
+	views[0].contrast()
+	return views
+}
 
-	for _, g := range report.GroupBy(s.All, results.Result.Name) {
-		v := variantView{Variant: view.Variant(g.Variant), Installs: stories(run, g.All, scenario.Install)}
-		v.Diagnosis = lesson.DiagnosisOf(g.Scenario, g.Variant)
+// fill sorts the pitfall's own results by what their variants are for.
+func (view *pitfallView) fill(run *results.Run, l lesson.Lesson, own []results.Result) {
+	view.Cases = report.Cases(own)
+	for _, g := range report.GroupBy(own, results.Result.Name) {
+		v := variantView{Variant: l.Variant(g.Variant), Installs: stories(run, g.All, scenario.Install)}
 		v.Recommended = v.Recommended || g.Recommended
 		for _, cost := range v.Variant.Costs {
 			shown := costView{Cost: cost}
@@ -121,41 +176,56 @@ func newLessonView(run *results.Run, s report.Group) lessonView {
 			}
 			v.Costs = append(v.Costs, shown)
 		}
-		v.Held = v.Hold != "" && len(view.Naive) > 0 && v.Hold == view.Naive[0].Hold
+		v.Held = v.Hold != "" && len(view.Failing) > 0 && v.Hold == view.Failing[0].Hold
 
 		switch {
-		case g.Role == scenario.Naive:
-			view.Naive = append(view.Naive, v)
+		case g.Variant == view.Variant || g.Role == scenario.Naive:
+			view.Failing = append(view.Failing, v)
+			view.Rescues = append(view.Rescues, stories(run, g.All, scenario.Rescuing)...)
 		case g.Role == scenario.Attempt:
 			view.Attempts = append(view.Attempts, v)
-		case g.Role == scenario.Fix && v.Recommended:
-			view.Fixes = slices.Insert(view.Fixes, 0, v)
-			own := report.Where(meant, func(r results.Result) bool { return r.Variant == g.Variant })
-			view.Advice = advice(v, own)
 		case g.Role == scenario.Fix:
-			view.Fixes = append(view.Fixes, v)
+			view.OtherFixes = append(view.OtherFixes, v)
 		default:
 			view.Controls = append(view.Controls, v)
 		}
 	}
-	view.contrast()
-	return view
 }
 
-// contrast sets the first control beside each naive variant, in a scenario that has no fix to compare it with.
-func (view *lessonView) contrast() {
-	if len(view.Fixes) > 0 || len(view.Controls) == 0 {
+// recommend sets the recommended fix apart, or else the first.
+func (view *pitfallView) recommend(meant []results.Result) {
+	if view.Remedy != "" || len(view.OtherFixes) == 0 {
+		return
+	}
+	i := max(0, slices.IndexFunc(view.OtherFixes, func(v variantView) bool { return v.Recommended }))
+	fix := view.OtherFixes[i]
+	view.Fix = &fix
+	view.OtherFixes = slices.Delete(view.OtherFixes, i, i+1)
+	if fix.Recommended {
+		view.Advice = advice(fix, report.Where(meant, func(r results.Result) bool { return r.Variant == fix.Name }))
+	}
+}
+
+// IsRescued reports whether the rescue has worked each time that this run has tried it, and at least once.
+func (view pitfallView) IsRescued() bool {
+	hasNotWorked := func(s story) bool { return s.Verdict != verdict.Passed }
+	return len(view.Rescues) > 0 && !slices.ContainsFunc(view.Rescues, hasNotWorked)
+}
+
+// contrast sets the first control beside each failure, in a scenario that has no fix to compare it with.
+func (view *pitfallView) contrast() {
+	if view.Fix != nil || len(view.OtherFixes) > 0 || len(view.Controls) == 0 {
 		return
 	}
 	control := view.Controls[0]
-	for i := range view.Naive {
-		naive := &view.Naive[i]
-		for j := range naive.Installs {
-			naive.Installs[j].Label = naive.Name
+	for i := range view.Failing {
+		failing := &view.Failing[i]
+		for j := range failing.Installs {
+			failing.Installs[j].Label = failing.Name
 		}
 		for _, good := range control.Installs {
 			good.Label = control.Name
-			naive.Installs = append(naive.Installs, good)
+			failing.Installs = append(failing.Installs, good)
 		}
 	}
 }

@@ -1,6 +1,6 @@
 // Package page writes results as report.html, and as the pages of a static site. A page is one file that needs no
-// network. It has three sorts of view: the overview for whoever is on call, a lesson for each scenario, and each case
-// in detail.
+// network. It has three sorts of view: the overview for whoever is on call, a lesson for each pitfall, and each case in
+// detail.
 package page
 
 import (
@@ -65,6 +65,9 @@ func newWriter(out io.Writer, run *results.Run) *writer {
 	w.templates, w.err = template.New("").Funcs(template.FuncMap{
 		"text":      plain.Line,
 		"code":      plain.Text,
+		"prose":     func(text string) template.HTML { return keepFlagsWhole(plain.Line(text)) },
+		"commands":  func(text string) []string { return strings.Split(plain.Text(text), "\n") },
+		"markdown":  markdown,
 		"caseID":    caseID,
 		"diffLines": lesson.Lines,
 		"sign":      sign,
@@ -130,7 +133,9 @@ func (r Report) Write(out io.Writer) error {
 	w.write("top", f)
 	w.write("overview", newOverview(r, scenarios))
 	for _, s := range scenarios {
-		w.write("lesson", newLessonView(r.Run, s))
+		for _, view := range pitfallViews(r.Run, s) {
+			w.write("lesson", view)
+		}
 	}
 	return w.finish(f, r.Run.Cases)
 }

@@ -69,6 +69,10 @@ type Cause struct {
 	pod *corev1.Pod
 	// quota is the name of the one that is full, or "".
 	quota string
+	// isUnrecorded says that Helm has refused the operation before it stored a revision.
+	isUnrecorded bool
+	// isDeleting says that the workload is being deleted, and waits for a finalizer.
+	isDeleting bool
 	// blocking lists the workloads whose old pods, once stopped, make way for all the new ones.
 	blocking []snapshot.ID
 }
@@ -99,9 +103,8 @@ const (
 	Unknown         finding.Rule = "unknown"
 )
 
-// Options say which release to diagnose, and how the commands of a rescue reach its cluster.
+// Options say how the commands of a rescue reach the cluster.
 type Options struct {
-	Release             string // "" for all
 	Kubeconfig, Context string // each may be ""
 }
 
@@ -111,7 +114,14 @@ func Of(ctx context.Context, s *snapshot.Snapshot, o Options) (Report, error) {
 	defer renderers.Close()
 	report := Report{FormatVersion: 1, Releases: []Diagnosis{}, Unseen: slices.Clone(s.Unseen)}
 	for _, p := range patientsIn(s.Index(), o) {
-		p.findings = sync.OnceValue(func() []rule.Hit { return p.applyRules(ctx, renderers) })
+		p.findings = sync.OnceValue(func() []rule.Hit {
+			hits, err := p.applyRules(ctx, renderers)
+			if err != nil {
+				report.Unseen = append(report.Unseen, fmt.Sprintf("The rules could not be applied to the manifests of %s, so "+
+					"it gets only ordinary causes: %s", p.name, secret.HideQuoted(err.Error())))
+			}
+			return hits
+		})
 		d := p.diagnose()
 		// What an uninstall has kept is no release.
 		isLeftOver := p.latest == nil && p.declaration == nil && d.Healthy && !s.IsBlind
@@ -163,6 +173,9 @@ func (p *patient) diagnose() Diagnosis {
 // causes puts what is known before what is only seen, and the state of the operation where it belongs among them.
 func (p *patient) causes() []Cause {
 	var causes []Cause
+	first, isRefusedAtOnce := p.refusedAtOnce()
+	isOfStatus := p.latest != nil && p.latest.Status != snapshot.Deployed && p.latest.Status != snapshot.Failed
+	p.isErrorExplained = isRefusedAtOnce || isOfStatus || p.isLockReported()
 	if refusal, isRefused := p.refusal(); isRefused {
 		causes = append(causes, refusal)
 	}
@@ -174,7 +187,11 @@ func (p *patient) causes() []Cause {
 		}
 	}
 	slices.SortStableFunc(causes, func(a, b Cause) int { return a.rank() - b.rank() })
-	return p.withOperation(causes)
+	causes = p.withOperation(causes)
+	if isRefusedAtOnce {
+		return append([]Cause{first}, causes...)
+	}
+	return causes
 }
 
 // rank is low for a cause that others follow from. A pod that never starts can make its neighbours crash, and a crash

@@ -52,7 +52,7 @@ func TestEachRecordedFailureIsGivenItsOwnCauseFirst(t *testing.T) {
 	g := NewWithT(t)
 	text, err := os.ReadFile("testdata/first-causes.yaml")
 	g.Expect(err).NotTo(HaveOccurred())
-	var causes map[string]finding.Rule
+	var causes map[string]struct{ Cause finding.Rule }
 	g.Expect(yaml.Unmarshal(text, &causes)).To(Succeed())
 	for variant, want := range causes {
 		files, err := filepath.Glob("testdata/snapshots/" + strings.ReplaceAll(variant, "/", ".") + ".*")
@@ -62,7 +62,7 @@ func TestEachRecordedFailureIsGivenItsOwnCauseFirst(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				first := diagnosisOf(t, recorded(t, name), Options{}).Causes[0]
-				NewWithT(t).Expect(first.Rule).To(Equal(want), "%s\n%s", first.Message, strings.Join(first.Evidence, "\n"))
+				NewWithT(t).Expect(first.Rule).To(Equal(want.Cause), "%s\n%s", first.Message, strings.Join(first.Evidence, "\n"))
 			})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
@@ -18,7 +19,8 @@ import (
 // explain looks behind a symptom. It returns the symptom itself if nothing is behind it.
 func (p *patient) explain(symptom Cause) Cause {
 	explanations := []func(Cause) (Cause, bool){
-		p.byStuckPod, p.byOldPods, p.byFinding, p.byOrder, p.byDeletion, p.byChangedSecret, byText,
+		p.byStuckPod, p.byOldPods, p.byDoomedClaim, p.byFinding, p.byOrder, p.byDeletion, p.byMove, p.byUninstall,
+		p.byChangedSecret, p.byEmptiedKey, byText,
 	}
 	for _, by := range explanations {
 		if c, isExplained := by(symptom); isExplained {
@@ -114,7 +116,82 @@ func (p *patient) byDeletion(symptom Cause) (Cause, bool) {
 	c := symptom.because("deleted-on-upgrade", fmt.Sprintf("Revision %d no longer has %s, so Helm has deleted it. "+
 		"The pods of %s still need it.", p.latest.Revision, symptom.lacks, symptom.workload))
 	c.Object = symptom.lacks.String()
+	if template := p.previous.Templates[c.Object]; slices.Contains(p.latest.Asking, template) {
+		c = c.because("rendered-once", c.Message+" Its template, "+template+", asks what is installed, and seems to "+
+			"render it only while it is not there.")
+		c.Certain = false
+	}
 	return c, true
+}
+
+// byDoomedClaim tells why Helm has deleted a claim that a pod still needs. The claim may be gone already.
+func (p *patient) byDoomedClaim(symptom Cause) (Cause, bool) {
+	claim := symptom.lacks
+	if symptom.isDeleting {
+		claim = symptom.workload
+	}
+	if claim.Kind != "PersistentVolumeClaim" || p.latest == nil || p.latest.Find(claim) != nil {
+		return Cause{}, false
+	}
+	isReplaced := func(hook snapshot.Hook) bool {
+		return snapshot.IDOf(hook.Object) == claim && slices.Contains(hook.Events, "pre-upgrade")
+	}
+	c := symptom
+	switch {
+	case p.latest.Revision > 1 && slices.ContainsFunc(p.latest.Hooks, isReplaced):
+		c = c.because("unmanaged-dependency", "The claim is a hook, which each upgrade deletes. "+c.Message)
+	case p.previous.Find(claim) != nil && symptom.isDeleting:
+		c = c.because("deleted-on-upgrade", fmt.Sprintf("Revision %d no longer has the claim as an ordinary object, so "+
+			"Helm has deleted it. %s", p.latest.Revision, c.Message))
+	default:
+		return Cause{}, false
+	}
+	c.Object = claim.String()
+	if symptom.isDeleting {
+		c.Remedy = symptom.Remedy + " " + c.Remedy
+	}
+	return c, true
+}
+
+// byEmptiedKey tells of a program that fails, and reads a key which an upgrade seems to have emptied.
+func (p *patient) byEmptiedKey(symptom Cause) (Cause, bool) {
+	if !symptom.isOfProgram() || symptom.pod == nil || p.previous == nil {
+		return Cause{}, false
+	}
+	for _, hit := range p.findings() {
+		if hit.Rule.Name != "emptied-field" || !reads(symptom.pod, hit.Object.Kind, hit.Object.Name) {
+			continue
+		}
+		live := p.Find(snapshot.ID(hit.Object.ID))
+		if live != nil && kube.Field(live.Object, hit.Field...) == "" {
+			c := symptom.becauseOf(hit)
+			c.Certain = false
+			c.Message += " The key is empty now, and " + symptom.workload.String() + " reads it."
+			return c, true
+		}
+	}
+	return Cause{}, false
+}
+
+// reads reports whether a pod names a Secret or a ConfigMap.
+func reads(pod *corev1.Pod, kind, name string) bool {
+	if kind == "Secret" {
+		return slices.Contains(kube.SecretsOf(pod.Spec), name)
+	}
+	isIt := func(volume corev1.Volume) bool { return volume.ConfigMap != nil && volume.ConfigMap.Name == name }
+	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		for _, source := range container.EnvFrom {
+			if source.ConfigMapRef != nil && source.ConfigMapRef.Name == name {
+				return true
+			}
+		}
+		for _, variable := range container.Env {
+			if from := variable.ValueFrom; from != nil && from.ConfigMapKeyRef != nil && from.ConfigMapKeyRef.Name == name {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(pod.Spec.Volumes, isIt)
 }
 
 // byChangedSecret tells of a program that has failed since a Secret of its own has been given another value.

@@ -70,8 +70,9 @@ func (p *patient) missing(o part) Cause {
 	return Cause{
 		Rule:    MissingObject,
 		Certain: true,
-		Message: fmt.Sprintf("The release has %s, and the cluster does not. Something else has deleted it.", o),
-		lacks:   o.ID,
+		Message: fmt.Sprintf("The release has %s, and the cluster does not. Something else has deleted it, such as "+
+			"a person, or the uninstall of another release that had it too.", o),
+		lacks: o.ID,
 	}
 }
 
@@ -83,6 +84,8 @@ func (p *patient) undeleted(live *kube.Object) Cause {
 			kube.Name(live), plain.SeriesOf(live.GetFinalizers())),
 		Evidence: []string{quote("Its deletion began", live.GetDeletionTimestamp().UTC().Format(time.RFC3339))},
 		Remedy:   "If that controller still runs, its log says why it does not finish.",
+
+		isDeleting: true,
 	}
 	isOfUninstall := p.latest == nil || p.latest.Status == snapshot.Uninstalling
 	if isOfUninstall && p.hasNoPods() {

@@ -56,6 +56,15 @@ func (p *patient) ofRelease(name finding.Rule, message string) Cause {
 
 // withoutRecord is for a release that Flux has not begun, or of which only objects are to be seen.
 func (p *patient) withoutRecord(causes []Cause) []Cause {
+	if p.isOnlyReported() && len(causes) == 0 {
+		return []Cause{{
+			Rule:   Unknown,
+			Object: "Release/" + p.name,
+			Message: "The release has no record and no object to look at. If the install had --atomic or " +
+				"--rollback-on-failure, run it without that, so that the failure stays.",
+			Evidence: []string{quote("Your error", p.failure())},
+		}}
+	}
 	if p.via() != scenario.ViaFlux || len(causes) > 0 || p.readiness().Status == "True" {
 		return causes
 	}
@@ -98,7 +107,7 @@ func (p *patient) withPending(causes []Cause) []Cause {
 		c.Message = fmt.Sprintf("The operation began %s ago, and its Helm may still be at work.", age) + blocks
 	}
 	isVague := len(causes) > 0 && causes[0].Rule == Unknown
-	if isVague {
+	if isVague || p.isLockReported() {
 		return append([]Cause{c}, causes...)
 	}
 	return append(causes, c)
@@ -150,6 +159,10 @@ func (p *patient) endlessWait() (Cause, bool) {
 }
 
 func (p *patient) failedForNothingSeen() Cause {
+	if c, isTooEarly := p.cameTooEarly(); isTooEarly {
+		c.Evidence = append(c.Evidence, quote("The deployer's error", p.failure()))
+		return c
+	}
 	c, isWaitingInVain := p.endlessWait()
 	if !isWaitingInVain {
 		c = Cause{
@@ -157,6 +170,10 @@ func (p *patient) failedForNothingSeen() Cause {
 			Object:  "Release/" + p.name,
 			Message: "The operation has failed, and nothing is amiss now. Its timeout may have been too short.",
 		}
+	}
+	if p.isOnlyReported() && !isWaitingInVain {
+		c.Message = "The release is deployed and nothing is amiss now, so a rollback or a later upgrade has taken the " +
+			"evidence away."
 	}
 	if hook, isNamed := p.partNamedIn(p.failure()); isNamed && hook.IsHook && !isWaitingInVain {
 		c.Rule = FailedJob
@@ -179,6 +196,13 @@ func (p *patient) uninstalling(causes []Cause) Cause {
 }
 
 func (p *patient) uninstalled() Cause {
-	return p.ofRelease(NothingDeployed, "The release has been uninstalled with its history kept, so an upgrade without "+
+	c := p.ofRelease(NothingDeployed, "The release has been uninstalled with its history kept, so an upgrade without "+
 		"--install fails with \"has no deployed releases\".")
+	for _, hook := range p.latest.Hooks {
+		if live := p.Find(snapshot.IDOf(hook.Object)); live != nil && kube.Is(live, "Failed") {
+			c.Object = kube.Name(live)
+			c.Message += " Its hook " + c.Object + " had failed, and a new install runs that again."
+		}
+	}
+	return c
 }

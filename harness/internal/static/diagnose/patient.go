@@ -32,6 +32,10 @@ type patient struct {
 	isRemote bool
 	// marked lists the objects that Helm has marked as this release's, for one that has no record.
 	marked []snapshot.ID
+	// leftHooks lists the post-delete hooks that may be this release's, for one that has no record.
+	leftHooks []snapshot.ID
+	// isErrorExplained says that the user's error needs no cause among the release's objects.
+	isErrorExplained bool
 
 	// findings gives what the rules say of the step from previous to latest.
 	findings func() []rule.Hit
@@ -53,7 +57,7 @@ func patientsIn(index *snapshot.Index, o Options) []*patient {
 	}
 	for _, object := range index.Objects {
 		declared, isDeclaration := snapshot.DeclaredBy(object)
-		switch isWanted := slices.Contains([]string{"", declared.Name, object.GetName()}, o.Release); {
+		switch isWanted := slices.Contains([]string{"", declared.Name, object.GetName()}, index.Release); {
 		case !isDeclaration || !isWanted:
 		case isRemote(index, object):
 			p := named(kube.Name(object), object.GetNamespace()) // which no release of this cluster can be named
@@ -64,15 +68,22 @@ func patientsIn(index *snapshot.Index, o Options) []*patient {
 			named(declared.Name, cmp.Or(declared.Namespace, object.GetNamespace())).declaration = object
 		}
 		name, namespace := snapshot.ReleaseOf(object)
-		if name != "" && (name == o.Release || o.Release == "" && len(index.Records) == 0) {
+		if name != "" && (name == index.Release || index.Release == "" && len(index.Records) == 0) {
 			p := named(name, namespace)
 			p.marked = append(p.marked, snapshot.IDOf(object))
 		}
+		if index.Release != "" && len(index.Records) == 0 && isLeftByUninstall(object, index.Release) {
+			p := named(index.Release, object.GetNamespace())
+			p.leftHooks = append(p.leftHooks, snapshot.IDOf(object))
+		}
+	}
+	if index.Reported.Error != "" && len(found) == 0 {
+		named(index.Release, index.Reported.Namespace)
 	}
 
 	patients := slices.DeleteFunc(slices.Collect(maps.Values(found)), func(p *patient) bool {
 		isOver := p.latest != nil && p.latest.Status == snapshot.Uninstalled && p.declaration == nil
-		return isOver && o.Release == ""
+		return isOver && index.Release == ""
 	})
 	slices.SortFunc(patients, func(a, b *patient) int {
 		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
@@ -140,8 +151,11 @@ func (p *patient) parts() []part {
 		for _, id := range p.marked {
 			parts = append(parts, part{ID: id})
 		}
+		for _, id := range p.leftHooks {
+			parts = append(parts, part{ID: id, IsHook: true})
+		}
 	}
-	if p.hasSucceeded() {
+	if p.hasSucceeded() && !p.isOnlyReported() {
 		return slices.DeleteFunc(parts, func(o part) bool { return o.IsHook })
 	}
 	return parts
@@ -165,10 +179,10 @@ func (p *patient) hasSucceeded() bool {
 	return p.latest != nil && p.latest.Status == snapshot.Deployed
 }
 
-// applyRules checks the stored manifests as `shoal check` would. Where it cannot, the ordinary causes still stand.
-func (p *patient) applyRules(ctx context.Context, renderers *render.Pool) []rule.Hit {
+// applyRules checks the stored manifests as `shoal check` would.
+func (p *patient) applyRules(ctx context.Context, renderers *render.Pool) ([]rule.Hit, error) {
 	if p.latest == nil {
-		return nil
+		return nil, nil
 	}
 	request := change.Request{Renderers: renderers, Deployers: change.Helms(3, 4)}
 	if p.via() == scenario.ViaFlux {
@@ -184,13 +198,13 @@ func (p *patient) applyRules(ctx context.Context, renderers *render.Pool) []rule
 	}
 	request.Existing.Objects = p.OfKind("ResourceQuota", p.namespace)
 	if err := request.SetCapacity(nil); err != nil {
-		return nil
+		return nil, err
 	}
 	analysis, err := rule.Analyse(ctx, request)
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	return analysis.Hits
+	return analysis.Hits, nil
 }
 
 func manifestsOf(revision *snapshot.Record) *render.Source {

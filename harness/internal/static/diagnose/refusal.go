@@ -13,12 +13,15 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/sys/glob"
 )
 
-// failure is the deployer's own error for its last operation, or "".
+// failure is the deployer's own error for its last operation, or else the one that the user has given, or "".
 func (p *patient) failure() string {
-	return strings.Join(strings.Fields(p.reportedFailure()), " ") // Helm breaks its errors into lines
+	if p.isOnlyReported() {
+		return p.Reported.Error
+	}
+	return strings.Join(strings.Fields(p.recordedFailure()), " ") // Helm breaks its errors into lines
 }
 
-func (p *patient) reportedFailure() string {
+func (p *patient) recordedFailure() string {
 	switch {
 	case p.via() == scenario.ViaArgoCD:
 		return p.syncFailure()

@@ -20,11 +20,17 @@ import (
 
 // rescues lists the ways out of a cause, the safest first. There may be none but to change the chart.
 func (p *patient) rescues(c Cause) []Rescue {
-	if c.Healed || p.isRemote {
+	switch {
+	case c.Healed || p.isRemote:
 		return nil
-	}
-	if c.Rule == Finalizer || c.Rule == "stuck-finalizer" {
+	case c.isUnrecorded:
+		return p.adopt(c.workload)
+	case c.isDeleting:
 		return p.finishDeletion(c.workload)
+	case slices.Contains(p.leftHooks, c.workload):
+		return p.abandonHook(c.workload)
+	case p.isOnlyReported() && c.pod == nil && c.Rule != "leftover-hook":
+		return nil
 	}
 	rescues := slices.DeleteFunc(p.waysOut(c), func(r Rescue) bool { return r.Command == "" })
 	if doomed := p.doomedClaims(); len(doomed) > 0 {
@@ -56,9 +62,9 @@ func (p *patient) waysOut(c Cause) []Rescue {
 		return p.deleteHook(c)
 	case "hook-needs-resource", "wave-deadlock":
 		return slices.Concat(p.goBack(c), p.sendFirst(c.lacks))
-	case MissingObject:
+	case MissingObject, "moved-object":
 		return slices.Concat(p.restore(c.lacks), p.goBack(c))
-	case Unknown:
+	case Unknown, "unordered-release":
 		return p.acceptOrGoBack(c)
 	}
 	return p.goBack(c)
@@ -78,7 +84,7 @@ func (p *patient) wasBrokenBefore() bool {
 // goBack offers the last revision that was deployed, if the latest may be to blame.
 func (p *patient) goBack(c Cause) []Rescue {
 	cannotPatch := strings.Contains(p.failure(), "failed to create patch") // a rollback would fail alike
-	if !p.takesHelm() || p.previous == nil || cannotPatch {
+	if !p.takesHelm() || p.previous == nil || cannotPatch || p.isOnlyReported() && c.Rule == "leftover-hook" {
 		return nil
 	}
 	// Where an operation has not ended, only its own rescue may touch the history.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/model/lesson"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/static/rule"
 	"github.com/helm-shoal/shoal/harness/internal/sys/exit"
@@ -27,9 +28,12 @@ type Answer struct {
 // Pitfall is one explanation.
 type Pitfall struct {
 	Scenario string `json:"scenario"`
-	Title    string `json:"title"`
-	Cause    string `json:"cause"`
-	Fixes    []Fix  `json:"fixes"` // the recommended one first
+	// Variant shows it on a cluster, and Rescue is what has got that back to health.
+	Variant string        `json:"variant"`
+	Rescue  lesson.Rescue `json:"rescue"`
+	Title   string        `json:"title"`
+	Cause   string        `json:"cause"`
+	Fixes   []Fix         `json:"fixes"` // the recommended one first
 	// Rule is the one that finds it in a chart, with its Summary and its Remedy. They are empty where no rule can.
 	Rule    finding.Rule `json:"rule,omitempty"`
 	Summary string       `json:"summary,omitempty"`
@@ -107,11 +111,14 @@ func answer(found ...match) (Answer, error) {
 		}
 		matched := secret.Hide(m.excerpt)  // known secrets, and credentials in addresses
 		matched = secret.HideLine(matched) // values that only their key shows to be secret
+		nearest := nearestPitfall(lesson.Of(s), m)
 		p := Pitfall{
 			Scenario: m.Scenario,
-			Title:    s.Title,
-			Cause:    s.Cause,
-			Fixes:    fixesOf(s),
+			Variant:  nearest.Variant,
+			Rescue:   nearest.Rescue,
+			Title:    nearest.Title,
+			Cause:    nearest.Cause,
+			Fixes:    fixesOf(s, nearest),
 			Matched:  plain.Cut(matched, longestMatch),
 		}
 		if m.rule != nil {
@@ -124,8 +131,11 @@ func answer(found ...match) (Answer, error) {
 	return a, nil
 }
 
-// fixesOf lists the recommended fix first.
-func fixesOf(s *scenario.Scenario) []Fix {
+// fixesOf gives the pitfall's own remedy, or else the scenario's fixes with the recommended one first.
+func fixesOf(s *scenario.Scenario, p lesson.Pitfall) []Fix {
+	if p.Remedy != "" {
+		return []Fix{{Name: p.Variant, Summary: strings.TrimSuffix(p.Remedy, "."), Tradeoff: p.Tradeoff}}
+	}
 	fixes := []Fix{} // not nil, which JSON would print as null
 	recommended := s.Recommended()
 	for i := range s.Variants {

@@ -142,3 +142,23 @@ func TestOnlyATextThatSettlesItNamesACause(t *testing.T) {
 		NewWithT(t).Expect(Of(text)).To(HaveField("Vague", isVague), text)
 	}
 }
+
+func TestAnErrorLeadsToItsOwnPitfallOfAScenario(t *testing.T) {
+	const imported = ` exists and cannot be imported into the current release: invalid ownership metadata; `
+	const unmarked = imported + `label validation error: missing key "app.kubernetes.io/managed-by"`
+	const taken = imported + `annotation validation error: key "meta.helm.sh/release-name" must equal "b": current value is "a"`
+	for text, want := range map[string]string{
+		`ServiceAccount "runner" in namespace "shop"` + unmarked:                          "naive",
+		`Namespace "shop" in namespace ""` + unmarked:                                     "own-namespace",
+		`CustomResourceDefinition "a.example.com" in namespace ""` + unmarked:             "crds-to-templates",
+		`ClusterRole "reader" in namespace ""` + taken:                                    "second-release",
+		`Secret "login" in namespace "shop"` + taken:                                      "two-owners",
+		`no matches for kind "PodDisruptionBudget" in version "policy/v1beta1"`:           "removed-api",
+		`Service "web" is invalid: spec.clusterIPs[0]: may not change once set`:           "more-fields",
+		`pods "a-1" is forbidden: failed quota: memory: must specify limits.cpu`:          "hook-under-quota",
+		`Secret "sh.helm.release.v1.shop.v7" is invalid: data: Too long: may not be more`: "release-too-large",
+	} {
+		a, err := Of(text)
+		NewWithT(t).Expect(a.Pitfalls[0].Variant, err).To(Equal(want), text)
+	}
+}

@@ -45,6 +45,7 @@ func allSigns() []sign {
 // match is a sign with the part of a text that shows it.
 type match struct {
 	sign
+	text    string
 	excerpt string
 	start   int // of the excerpt in the text
 }
@@ -63,7 +64,7 @@ func matches(text string) (clearOnes, faintOnes []match) {
 			continue
 		}
 		start, end := at[0], at[1]
-		found := match{sign: s, excerpt: text[start:end], start: start}
+		found := match{sign: s, text: text, excerpt: text[start:end], start: start}
 		if s.IsFaint {
 			faintOnes = append(faintOnes, found)
 		} else {

@@ -17,6 +17,7 @@ var fixedName = Rule{
 	// Other pitfalls give the same text. Rank says how likely a cause this one is.
 	Signs: []Sign{
 		{Text: cannotBeImported, Rank: secondLikeliest},
+		{Text: `in namespace \\?"\\?" exists and cannot be imported.*must equal`, Settles: true},
 	},
 	find:  findFixedName,
 	prove: proveFixedName,

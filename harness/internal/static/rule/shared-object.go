@@ -17,6 +17,7 @@ var sharedObject = Rule{
 	// Other pitfalls give the same text. Rank says how likely a cause this one is.
 	Signs: []Sign{
 		{Text: cannotBeImported, Rank: thirdLikeliest},
+		{Text: `in namespace \\?"[\w-]+\\?" exists and cannot be imported.*must equal`, Settles: true},
 	},
 	across: findSharedObject,
 }

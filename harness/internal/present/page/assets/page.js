@@ -69,19 +69,19 @@ function describe(event) {
   if (event.target.matches?.(".lane button")) detail.querySelector(".caption").textContent = event.target.title;
 }
 
-// Orders the errors by the pairs of words that they share with the pasted one, since its names will differ.
+// Orders the pitfalls by the pairs of words that their errors share with the pasted one, since its names will differ.
 function filter(event) {
   const words = (text) => text.toLowerCase().match(/[a-z]{2,}/g) || [];
   const pairs = (text) => new Set(words(text).slice(1).map((word, i) => `${words(text)[i]} ${word}`));
   const pasted = event.target.value.trim().toLowerCase().slice(0, 2000);
-  const wanted = [...pairs(pasted)];
-  const rows = [...document.querySelectorAll("#errors li")];
-  const scores = rows.map((row) => {
-    const message = row.querySelector("code").textContent.toLowerCase();
-    const own = pairs(message);
-    const shared = wanted.filter((pair) => own.has(pair)).length;
-    return message.includes(pasted) ? 1 : shared / Math.sqrt(own.size * wanted.length) || 0;
-  });
+  const wanted = pairs(pasted);
+  const likeness = (line) => {
+    const own = [...pairs(line.textContent)];
+    const shared = own.filter((pair) => wanted.has(pair)).length;
+    return line.textContent.toLowerCase().includes(pasted) ? 99 : (shared * shared) / own.length || 0;
+  };
+  const rows = [...document.querySelectorAll("#pitfalls li")];
+  const scores = rows.map((row) => Math.max(...[...row.children].map(likeness)));
   const best = Math.max(...scores);
   rows.forEach((row, i) => {
     row.hidden = scores[i] === 0 || scores[i] < best / 2;

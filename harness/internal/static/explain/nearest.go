@@ -1,0 +1,39 @@
+package explain
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/lesson"
+)
+
+// nearestPitfall picks among those of a scenario. One that is about the match's rule comes first, and then the one whose
+// error is most like the text. With nothing to go by it is the scenario's first.
+func nearestPitfall(l lesson.Lesson, m match) lesson.Pitfall {
+	candidates := l.Pitfalls
+	if m.rule != nil {
+		isOfRule := func(p lesson.Pitfall) bool { return slices.Contains(p.Rules, m.rule.Name) }
+		hasRuleOfItsOwn := slices.ContainsFunc(candidates, isOfRule)
+		candidates = slices.DeleteFunc(slices.Clone(candidates), func(p lesson.Pitfall) bool {
+			return !isOfRule(p) && (hasRuleOfItsOwn || len(p.Rules) > 0)
+		})
+	}
+	if len(candidates) == 0 {
+		return l.Pitfalls[0]
+	}
+	wanted := wordPairs(m.text)
+	likeness := func(p lesson.Pitfall) int { return wordPairs(strings.Join(p.Errors, " ")).Intersection(wanted).Len() }
+	return slices.MaxFunc(candidates, func(a, b lesson.Pitfall) int { return likeness(a) - likeness(b) })
+}
+
+// wordPairs has each two words that follow each other. Two errors of one kind share most of those, whatever their names.
+func wordPairs(text string) sets.Set[[2]string] {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r < 'a' || r > 'z' })
+	pairs := sets.New[[2]string]()
+	for i := 1; i < len(words); i++ {
+		pairs.Insert([2]string{words[i-1], words[i]})
+	}
+	return pairs
+}
