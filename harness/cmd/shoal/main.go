@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 
+	_ "github.com/helm-shoal/shoal/harness/cmd/shoal/heap"
 	"github.com/helm-shoal/shoal/harness/internal/cli"
 )
 

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 	"github.com/helm-shoal/shoal/harness/internal/sys/version"
@@ -83,4 +85,34 @@ func growth(ctx context.Context) ([]comparison, error) {
 	return []comparison{
 		compare("check-growth-time", large.seconds, small.seconds), compareMemory("check-growth-memory", large, small),
 	}, nil
+}
+
+// repairable is a Job, as a hook whose policy of deletion has a repair.
+const repairable = `---
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: j%d
+  annotations:
+    helm.sh/hook: pre-install
+    helm.sh/hook-delete-policy: hook-succeeded
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: a}]}}}
+`
+
+// repairs compares --diff for 1,000 repairs with that for 100.
+func repairs(ctx context.Context) ([]comparison, error) {
+	var sides []side
+	for _, count := range []int{1000, 100} {
+		var template strings.Builder
+		for i := range count {
+			fmt.Fprintf(&template, repairable, i)
+		}
+		dir, err := writeChart(fmt.Sprint("repairs-", count), template.String())
+		if err != nil {
+			return nil, err
+		}
+		sides = append(sides, check(dir, "--diff"))
+	}
+	many, few, err := alternate(ctx, *rounds, sides[0], sides[1])
+	return inSeconds("repair-growth", many, few, err)
 }

@@ -37,8 +37,9 @@ type benchmark struct {
 }
 
 var benchmarks = []benchmark{
-	{"cold-start", coldStart}, {"rerun", rerun}, {"check", checks}, {"check-growth", growth}, {"repository", repository},
-	{"suite", suite}, {"e2e", endToEnd}, {"memory", memory}, {"explore", exploring}, {"test", lives},
+	{"cold-start", coldStart}, {"rerun", rerun}, {"check", checks}, {"check-growth", growth}, {"repair-growth", repairs},
+	{"repository", repository}, {"suite", suite}, {"e2e", endToEnd}, {"memory", memory},
+	{"explore", exploring}, {"test", lives},
 }
 
 func main() {

@@ -53,6 +53,7 @@ type checkCommand struct {
 	checkFlags
 	writeBaseline string
 	diff, fix     bool
+	thorough      bool
 }
 
 func newCheck() *cobra.Command {
@@ -81,6 +82,8 @@ that Flux, Argo CD or helmfile deploys from it is checked as they would deploy i
 	cmd.Flags().BoolVar(&c.requireAll, "require-all", false, "exit 1 if a release could not be checked in full")
 	cmd.Flags().BoolVar(&c.diff, "diff", false, "print the repairs as a patch for 'git apply', in place of the findings")
 	cmd.Flags().BoolVar(&c.fix, "fix", false, "make the repairs, and report the findings that are left")
+	cmd.Flags().BoolVar(&c.thorough, "thorough", false,
+		"look for repairs in a large chart too, as --diff, --fix and every other --output do")
 	cmd.MarkFlagsMutuallyExclusive("diff", "fix", "write-baseline")
 	cmd.MarkFlagsMutuallyExclusive("diff", "output")
 	return cmd
@@ -94,6 +97,9 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	if (c.diff || c.fix) && (slices.Contains(args, "-") || c.From == "-") {
 		return exit.Inputf("--diff and --fix read the charts more than once, and so not from standard input")
+	}
+	if onlyTellsOfRepairs := c.output.value == "text" && !c.diff && !c.fix; onlyTellsOfRepairs && !c.thorough {
+		c.Effort = repair.Brief
 	}
 	result, err := c.check(cmd, args)
 	switch {

@@ -37,6 +37,8 @@ type Checker struct {
 	EachCIFile bool
 	// NewOnly suppresses the findings that were there at From.
 	NewOnly bool
+	// Effort is that of the search for repairs.
+	Effort repair.Effort
 	// NoRules only finds and renders the charts.
 	NoRules bool
 	// OnlyRelease and OnlyCluster narrow a repository down, if they are set.

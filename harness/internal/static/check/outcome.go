@@ -68,6 +68,7 @@ type located struct {
 func (c *Checker) examine(ctx context.Context, o *outcome, l located, site *place.Site) (*rule.Analysis, error) {
 	l.Chart = l.Chart.With(c.edited)
 	l.ProbesValues = true
+	l.QuickKeys = !c.NoRules // the rules do not ask what sort of key it is
 	owners, err := change.Build(ctx, l.Request)
 	if err != nil {
 		return nil, errors.Join(err, l.lacking, values.Outdated(l.Request))
@@ -100,7 +101,7 @@ func (c *Checker) examine(ctx context.Context, o *outcome, l located, site *plac
 		o.leaveOut(causeOf(l.lacking), "checked in part: "+inOneLine(l.lacking))
 	}
 
-	site.Open(ctx, l.Request, owner.Install)
+	site.Open(ctx, l.Request, owner.Install, analysis.Hits)
 	defer site.Close()
 	for i := range analysis.Hits {
 		if l.hasUnreadValues {
@@ -123,37 +124,40 @@ func (c *Checker) examine(ctx context.Context, o *outcome, l located, site *plac
 			c.markIfEarlier(&o.findings[i], earlier)
 		}
 	}
-	o.findRepairs(ctx, repair.NewFinder(l.Request, analysis, site), analysis.Hits)
+	o.findRepairs(ctx, repair.NewFinder(l.Request, analysis, site, c.Effort), analysis.Hits, c.Effort)
 	return analysis, nil
 }
 
 // findRepairs gives each finding its repair, or else the values that remove it. hits[i] is the hit of o.findings[i].
-// Repairs are sought first, since both searches draw on the finder's limited tries.
-func (o *outcome) findRepairs(ctx context.Context, finder *repair.Finder, hits []rule.Hit) {
-	for i, hit := range hits {
-		f := &o.findings[i]
-		isSuppressed := f.Reason != ""
-		if isSuppressed || !finder.MayRepair(hit) {
-			continue
+// Repairs are sought first, since both searches draw on the finder's budget.
+func (o *outcome) findRepairs(ctx context.Context, finder *repair.Finder, hits []rule.Hit, effort repair.Effort) {
+	var open []*finding.Finding // those that are not suppressed
+	var openHits []rule.Hit
+	for i := range o.findings {
+		if o.findings[i].Reason == "" {
+			open = append(open, &o.findings[i])
+			openHits = append(openHits, hits[i])
 		}
-		if finder.IsSpent() {
-			o.addGap(finding.OverBudget, "repairs for some findings, as the chart has too many to try at once; "+
-				"--diff and --fix go on to the rest")
-			return
-		}
-		if found := finder.Repair(ctx, hit); found != nil {
-			f.Fixable = true
-			f.Repair = found.Edits
-			f.Restarts = found.Restarts
+	}
+	for i, found := range finder.Repairs(ctx, openHits) {
+		if found != nil {
+			open[i].Fixable = true
+			open[i].Repair = found.Edits
+			open[i].Restarts = found.Restarts
 			o.repairs = append(o.repairs, found)
 		}
 	}
-	for i, hit := range hits {
-		f := &o.findings[i]
-		isSuppressed := f.Reason != ""
-		if !isSuppressed && !f.Fixable && hit.Severity != finding.Note {
-			f.Values = finder.Values(ctx, hit)
+	for i, hit := range openHits {
+		if !open[i].Fixable && hit.Severity != finding.Note {
+			open[i].Values = finder.Values(ctx, hit)
 		}
+	}
+	switch {
+	case finder.LeftOut && effort == repair.Brief:
+		o.addGap(finding.OverBudget, "whether more findings have a repair, or values that remove them: give --thorough")
+	case finder.LeftOut:
+		o.addGap(finding.OverBudget, "repairs for some findings, as the chart has too many to try at once; "+
+			"--diff and --fix go on to the rest")
 	}
 }
 

@@ -38,7 +38,8 @@ func open(t *testing.T, chart *render.Source, name string, valuesFiles ...string
 	g.Expect(err).NotTo(HaveOccurred())
 
 	site := OfChart(name, chart.Path, r)
-	site.Open(t.Context(), r, owners[0].Install)
+	aboutAll := rule.Hit{Object: owners[0].Install.All()[0], Others: owners[0].Install.All()}
+	site.Open(t.Context(), r, owners[0].Install, []rule.Hit{aboutAll})
 	t.Cleanup(site.Close)
 	objects := map[string]*plan.Object{}
 	for _, o := range owners[0].Install.All() {

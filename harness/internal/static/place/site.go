@@ -13,6 +13,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/static/change"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
+	"github.com/helm-shoal/shoal/harness/internal/static/rule"
 	"github.com/helm-shoal/shoal/harness/internal/static/trace"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 	"github.com/helm-shoal/shoal/harness/internal/sys/secret"
@@ -71,21 +72,33 @@ func OfChart(name, folder string, r change.Request) *Site {
 	return s
 }
 
-// Open tells the site how its release was rendered, and what came of it. To trace the chart costs another rendering,
-// and so waits until a finding needs it.
-func (s *Site) Open(ctx context.Context, r change.Request, rendered *plan.Release) {
+// Open tells the site how its release was rendered, and what came of it. To trace the objects of the hits costs
+// another rendering, and so waits until a finding needs it.
+func (s *Site) Open(ctx context.Context, r change.Request, rendered *plan.Release, hits []rule.Hit) {
 	s.edited = r.Chart.Edited
 	s.learnSecretsOnce = sync.OnceFunc(func() { learnSecrets(rendered) })
 	s.traced = sync.OnceValue(func() *trace.Map {
 		if r.Chart.Manifests != nil {
 			return nil // plain manifests have no templates to trace
 		}
-		traced, err := trace.Chart(ctx, r.Renderers, r.RenderingBy(r.Deployers[0]))
+		traced, err := trace.Chart(ctx, r.Renderers, r.RenderingBy(r.Deployers[0]), objectsOf(hits))
 		if err != nil {
 			return nil // each finding then stands at its object's first line
 		}
 		return traced
 	})
+}
+
+// objectsOf lists the objects that hits are about, or whose correction they ask for.
+func objectsOf(hits []rule.Hit) []*plan.Object {
+	var objects []*plan.Object
+	for _, hit := range hits {
+		objects = append(append(objects, hit.Object), hit.Others...)
+		for _, c := range hit.Corrections {
+			objects = append(append(objects, c.Object), c.Others...)
+		}
+	}
+	return objects
 }
 
 // Close lets go of what was read, which is too much to keep for a whole repository.

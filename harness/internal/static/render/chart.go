@@ -16,16 +16,16 @@ import (
 
 // openChart loads a chart, and does all that Helm does before it runs the templates.
 func (r *renderer) openChart(source *Source, given chartfile.Values) (*opened, error) {
-	loaded, err := source.load()
+	read, err := r.memory.chart(source)
 	if err != nil {
 		return nil, err
 	}
+	loaded := read.forHelm3()
 	values, err := given.Merge(r.Major)
 	if err != nil {
 		return nil, err
 	}
-	files := chartfile.From(loaded)
-	if majorsDisagree(files, given) {
+	if majorsDisagree(read.files, given) {
 		r.result.ValuesDiffer = true
 	}
 	if hasNull(values) || hasNullDefault(loaded) {
@@ -47,7 +47,7 @@ func (r *renderer) openChart(source *Source, given chartfile.Values) (*opened, e
 	}
 	builtInAPIs := kube.ServedAPIs(kube.Minor(r.KubeVersion))
 	apis := slices.Concat(r.APIVersions, builtInAPIs, r.customAPIs(c.crds))
-	c.runTemplates, err = r.newEngine(loaded, files, given, apis)
+	c.runTemplates, err = r.newEngine(loaded, read, given, apis)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (r *renderer) openChart(source *Source, given chartfile.Values) (*opened, e
 	return &opened{
 		name:           loaded.Name(),
 		lacks:          c.lacks,
-		varies:         varies(loaded) || valuesVary(values),
+		varies:         !r.InstallOnly && (r.memory.varies(loaded) || valuesVary(values)),
 		render:         c.render,
 		oversizeRecord: func() int { return oversizeRecord(loaded, values, c.lastRendered) },
 	}, nil
@@ -188,7 +188,21 @@ func lacking(c *chart.Chart) (names []string) {
 // customAPIs lists what the crds folder adds, since Helm installs it before it renders.
 func (r *renderer) customAPIs(crds []Document) []string {
 	var apis []string
-	for _, o := range r.objects(crds) {
+	for _, d := range crds {
+		content := r.result.Contents[d.Content]
+		defined, isKnown := r.memory.apis[string(content)]
+		if !isKnown {
+			defined = apisDefinedBy(r.objects([]Document{d}))
+			r.memory.apis[string(content)] = defined
+		}
+		apis = append(apis, defined...)
+	}
+	return apis
+}
+
+func apisDefinedBy(crds []*kube.Object) []string {
+	var apis []string
+	for _, o := range crds {
 		group := kube.Text(o.Object, "spec", "group")
 		kind := kube.Text(o.Object, "spec", "names", "kind")
 		for _, version := range kube.Maps(o.Object, "spec", "versions") {

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/releaseutil"
 	"sigs.k8s.io/yaml"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
@@ -45,12 +44,17 @@ func isInCRDsFolder(file string) bool {
 	return strings.Contains("/"+file, "/crds/") && !strings.Contains(file, "/templates/")
 }
 
-// split cuts a file into documents as Helm does.
+// split cuts a file into documents as Helm does. Helm's own function takes longer than most charts take to render.
 func split(file string) []string {
-	parts := releaseutil.SplitManifests(file) // a map with the keys manifest-0, manifest-1 and so on
-	documents := make([]string, len(parts))
-	for i := range documents {
-		documents[i] = parts[fmt.Sprintf("manifest-%d", i)]
+	const blanks = " \t\n\f\r"
+	var documents []string
+	rest := strings.TrimPrefix(strings.TrimSpace(file), "---")
+	for rest != "" {
+		var document string
+		document, rest, _ = strings.Cut(strings.TrimLeft(rest, blanks), "\n---")
+		if document != "" {
+			documents = append(documents, strings.TrimSpace(document))
+		}
 	}
 	return documents
 }
@@ -96,28 +100,42 @@ func (r *renderer) parse(text string, inCRDs bool) (int, error) {
 	if content, isKnown := r.known[text]; isKnown {
 		return content, nil
 	}
+	parsed, err := r.memory.document(text)
+	if err != nil || parsed.json == nil {
+		return noContent, err
+	}
+	content := r.keep(text, parsed.json)
+	// Only a post-renderer refuses a repeated key, and none sees the crds folder.
+	if parsed.repeated != (RepeatedKey{}) && !inCRDs {
+		r.result.RepeatedKeys[content] = parsed.repeated
+	}
+	return content, nil
+}
+
+// document parses a text, unless it has done so before.
+func (m *memory) document(text string) (parsedDocument, error) {
+	parsed, isKnown := m.documents[text]
+	if isKnown {
+		return parsed, nil
+	}
 	ended := []byte(text + "\n") // as Helm ends each document, which counts in a block of text
 
 	// Helm accepts a repeated key, which the strict parser refuses. After a refusal, the lenient parser decides.
 	data, err := yaml.YAMLToJSONStrict(ended)
-	mayRepeatKey := err != nil
-	if mayRepeatKey {
-		data, err = yaml.YAMLToJSON(ended)
+	if err != nil {
+		if data, err = yaml.YAMLToJSON(ended); err != nil {
+			return parsed, err
+		}
+		parsed.repeated = repeatedKeyIn(text)
 	}
-	switch {
-	case err != nil:
-		return noContent, err
-	case string(data) == "null":
-		return noContent, nil
-	case !bytes.HasPrefix(data, []byte("{")):
-		return noContent, kube.ErrNoMapping
+	if bytes.HasPrefix(data, []byte("{")) {
+		parsed.json = data
+	} else if string(data) != "null" {
+		return parsed, kube.ErrNoMapping
 	}
-	content := r.keep(text, data)
-	// Only a post-renderer refuses a repeated key, and none sees the crds folder.
-	if mayRepeatKey && !inCRDs {
-		r.result.RepeatedKeys[content] = repeatedKeyIn(text)
-	}
-	return content, nil
+	m.documents[strings.Clone(text)] = parsed // the text is a part of a whole file, which need not be kept
+	m.size += len(text)
+	return parsed, nil
 }
 
 // keep adds a document's JSON to the result's Contents, unless the same text was kept before, and returns its index.
@@ -128,10 +146,24 @@ func (r *renderer) keep(text string, data json.RawMessage) int {
 	content := len(r.result.Contents)
 	r.known[text] = content
 	r.result.Contents = append(r.result.Contents, data)
-	if r.Verbatim {
-		r.result.Texts = append(r.result.Texts, text)
-	}
 	return content
+}
+
+// replaceContentsByTexts gives the result the text of each document that a template has printed.
+func (r *renderer) replaceContentsByTexts() {
+	isPrinted := map[int]bool{}
+	for _, d := range slices.Concat(r.result.Install, r.result.Upgrade) {
+		if !isInCRDsFolder(d.Template) {
+			isPrinted[d.Content] = true
+		}
+	}
+	r.result.Texts = make([]string, len(r.result.Contents))
+	r.result.Contents = nil
+	for text, content := range r.known {
+		if isPrinted[content] {
+			r.result.Texts[content] = text
+		}
+	}
 }
 
 // objects decodes documents. What is no object is left for the plan to report.
@@ -142,4 +174,11 @@ func (r *renderer) objects(documents []Document) []*kube.Object {
 		all = append(all, objects...)
 	}
 	return all
+}
+
+// objectsOfKind is objects for one kind. It does not decode the documents that never name it.
+func (r *renderer) objectsOfKind(documents []Document, kind string) []*kube.Object {
+	lacksName := func(d Document) bool { return !bytes.Contains(r.result.Contents[d.Content], []byte(`"`+kind)) }
+	objects := r.objects(slices.DeleteFunc(slices.Clone(documents), lacksName))
+	return slices.DeleteFunc(objects, func(o *kube.Object) bool { return o.GetKind() != kind })
 }

@@ -21,7 +21,7 @@ type engine func(pass) (map[string]string, error)
 // newEngine returns the engine of the request's major version of Helm. Helm 3 takes the loaded chart. Helm 4 loads its
 // own from the files, which still hold the subcharts that the values turn off.
 func (r *renderer) newEngine(
-	loaded *chart.Chart, files chartfile.Chart, given chartfile.Values, apis []string,
+	loaded *chart.Chart, read *readChart, given chartfile.Values, apis []string,
 ) (engine, error) {
 	// Helm 3's is made in either case, because it also validates the values, which both majors do alike.
 	helm3, err := r.helm3Engine(loaded, given, apis)
@@ -29,7 +29,7 @@ func (r *renderer) newEngine(
 		return nil, err
 	}
 	if r.Major == 4 {
-		return r.helm4Engine(files, given, apis)
+		return r.helm4Engine(read, given, apis)
 	}
 	return helm3, nil
 }
@@ -58,13 +58,15 @@ func (r *renderer) helm3Engine(loaded *chart.Chart, given chartfile.Values, apis
 		values := r.freshValues(given)
 		return chartutil.ToRenderValuesWithSchemaValidation(loaded, values, release, capabilities, skipHelmsValidation)
 	}
-	installScope, err := scopeOf(firstInstall)
-	if err != nil {
-		return nil, err
-	}
-	installValues := installScope["Values"].(chartutil.Values)
-	if err := r.acceptValues(loaded, installValues); err != nil {
-		return nil, err
+	if r.Verbatim || hasSchema(loaded) {
+		installScope, err := scopeOf(firstInstall)
+		if err != nil {
+			return nil, err
+		}
+		installValues := installScope["Values"].(chartutil.Values)
+		if err := r.acceptValues(loaded, installValues); err != nil {
+			return nil, err
+		}
 	}
 
 	return func(this pass) (map[string]string, error) {
@@ -72,7 +74,7 @@ func (r *renderer) helm3Engine(loaded *chart.Chart, given chartfile.Values, apis
 		if err != nil {
 			return nil, err
 		}
-		return engine3.RenderWithClientProvider(loaded, scope, &fakeCluster{renderer: r, documents: this.cluster})
+		return engine3.RenderWithClientProvider(loaded, scope, r.clusterOf(this))
 	}, nil
 }
 
@@ -91,8 +93,8 @@ func (r *renderer) acceptValues(loaded *chart.Chart, values chartutil.Values) er
 	return r.validate(loaded, values)
 }
 
-func (r *renderer) helm4Engine(files chartfile.Chart, given chartfile.Values, apis []string) (engine, error) {
-	loaded, err := files.Load4()
+func (r *renderer) helm4Engine(read *readChart, given chartfile.Values, apis []string) (engine, error) {
+	loaded, err := read.forHelm4()
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +123,7 @@ func (r *renderer) helm4Engine(files chartfile.Chart, given chartfile.Values, ap
 		if err != nil {
 			return nil, err
 		}
-		return engine4.RenderWithClientProvider(loaded, scope, &fakeCluster{renderer: r, documents: this.cluster})
+		return engine4.RenderWithClientProvider(loaded, scope, r.clusterOf(this))
 	}, nil
 }
 

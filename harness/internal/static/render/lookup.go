@@ -21,28 +21,31 @@ import (
 type fakeCluster struct {
 	*renderer
 	documents []Document                // nil for an install, which finds an empty cluster
-	byKind    map[string][]*kube.Object // decoded at the first lookup
+	byKind    map[string][]*kube.Object // decoded at the first lookup of each kind
 }
 
 // GetClientFor is what Helm calls for each lookup. It takes every kind to be namespaced.
 func (c *fakeCluster) GetClientFor(_, kind string) (dynamic.NamespaceableResourceInterface, bool, error) {
-	if c.byKind == nil {
-		c.decode()
+	if _, isDecoded := c.byKind[kind]; !isDecoded {
+		c.decode(kind)
 	}
 	const isNamespaced = true
 	return fakeClient{cluster: c, kind: kind}, isNamespaced, nil
 }
 
-func (c *fakeCluster) decode() {
-	c.byKind = map[string][]*kube.Object{}
-	for _, o := range c.objects(c.documents) {
+func (c *fakeCluster) decode(kind string) {
+	objects := c.objectsOfKind(c.documents, kind)
+	for _, o := range objects {
 		o.SetNamespace(cmp.Or(o.GetNamespace(), c.Namespace))
-		kind := o.GetKind()
 		if kind == "Secret" {
 			encodeStringData(o)
 		}
-		c.byKind[kind] = append(c.byKind[kind], o)
 	}
+	c.byKind[kind] = objects
+}
+
+func (r *renderer) clusterOf(this pass) *fakeCluster {
+	return &fakeCluster{renderer: r, documents: this.cluster, byKind: map[string][]*kube.Object{}}
 }
 
 // encodeStringData gives a Secret the form in which the API server returns it.
@@ -94,8 +97,8 @@ func (c fakeClient) Get(_ context.Context, name string, _ metav1.GetOptions, _ .
 
 // isInChart reports whether an install of the chart has the object, which an upgrade then adds.
 func (c fakeClient) isInChart(name string) bool {
-	isWanted := func(o *kube.Object) bool { return o.GetKind() == c.kind && o.GetName() == name }
-	return slices.ContainsFunc(c.cluster.objects(c.cluster.result.Install), isWanted)
+	isWanted := func(o *kube.Object) bool { return o.GetName() == name }
+	return slices.ContainsFunc(c.cluster.objectsOfKind(c.cluster.result.Install, c.kind), isWanted)
 }
 
 func (c fakeClient) List(context.Context, metav1.ListOptions) (*unstructured.UnstructuredList, error) {

@@ -15,22 +15,31 @@ import (
 type Narrowing struct {
 	// Steady replaces each function whose result is random with one whose result is fixed.
 	Steady bool
+	// QuickKeys has the templates generate elliptic keys. One of RSA takes as long as a large chart takes to render.
+	QuickKeys bool
 	// InstallOnly leaves out the upgrade.
 	InstallOnly bool
 	// Only, if it is not nil, has the base names of the only templates that print anything. Named templates all stay.
 	Only []string
 }
 
-// narrow returns what is rendered in place of a template.
-func (n Narrowing) narrow(name string, template []byte) []byte {
+// Keeps reports whether a template is rendered at all.
+func (n Narrowing) Keeps(name string, template []byte) bool {
 	base := path.Base(name)
 	isHelper := strings.HasPrefix(base, "_") || bytes.Contains(template, []byte("define "))
-	isWanted := n.Only == nil || slices.Contains(n.Only, base)
-	if !isWanted && !isHelper {
+	return isHelper || n.Only == nil || slices.Contains(n.Only, base)
+}
+
+// narrow returns what is rendered in place of a template.
+func (n Narrowing) narrow(name string, template []byte) []byte {
+	if !n.Keeps(name, template) {
 		return nil // an empty template prints nothing
 	}
 	if n.Steady {
 		return steady(template)
+	}
+	if n.QuickKeys {
+		return withQuickKeys(template)
 	}
 	return template
 }

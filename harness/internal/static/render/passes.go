@@ -12,6 +12,7 @@ import (
 // renderer carries out one request. It parses each distinct document once.
 type renderer struct {
 	Request
+	memory *memory
 	result *Result
 	known  map[string]int // the index in result.Contents of each text
 	// missedOwnObject says that lookup has asked for an object that the upgrade adds. The next upgrade will find it.
@@ -19,11 +20,13 @@ type renderer struct {
 }
 
 // Here renders in this process, with no limit on time or memory. It is for a process that is already limited.
-func Here(request Request) (*Result, error) {
+func Here(request Request) (*Result, error) { return newMemory().render(request) }
+
+func (m *memory) render(request Request) (*Result, error) {
 	request.Values.NoticeSecrets()
 	request.PreviousValues.NoticeSecrets()
 	result := &Result{RepeatedKeys: map[int]RepeatedKey{}}
-	r := &renderer{Request: request, result: result, known: map[string]int{}}
+	r := &renderer{Request: request, memory: m, result: result, known: map[string]int{}}
 
 	chart, err := r.open(r.Chart, r.Values)
 	if err != nil {
@@ -43,7 +46,9 @@ func Here(request Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result.OversizeRecord = chart.oversizeRecord()
+	if !r.Steady { // stand-ins for keys and certificates would give another size
+		result.OversizeRecord = chart.oversizeRecord()
+	}
 	isAlreadyRendered := r.Chart.Manifests != nil
 	if isAlreadyRendered && !r.AsTemplate {
 		// The gap names the rule that cannot run.
@@ -51,12 +56,15 @@ func Here(request Request) (*Result, error) {
 	}
 
 	result.Upgrade = result.Install
-	if chart.varies && !r.InstallOnly {
+	if chart.varies {
 		if err := r.renderUpgrade(chart); err != nil {
 			// The install can still be checked, so the failure is a fact for the rules and no error.
 			result.UpgradeFailure = secret.Hide(err.Error())
 			r.leaveOut(finding.Broken, "what the chart renders on upgrade, which fails")
 		}
+	}
+	if r.Verbatim {
+		r.replaceContentsByTexts()
 	}
 	return result, nil
 }

@@ -34,7 +34,7 @@ type Request struct {
 	Major                  int // the major version of Helm
 	// Declared says that the values come from a repository, and not from flags.
 	Declared bool
-	// Verbatim also asks for Result.Texts and Result.Values.
+	// Verbatim asks for Result.Texts and Result.Values, in place of Result.Contents.
 	Verbatim bool
 	Manner
 	Narrowing
@@ -71,7 +71,7 @@ type Result struct {
 
 	// RepeatedKeys goes by the document's index in Contents.
 	RepeatedKeys map[int]RepeatedKey
-	// Texts are Contents as the templates have printed them, and Values what the templates were given.
+	// Texts are the documents as the templates have printed them, and Values what the templates were given.
 	Texts  []string
 	Values json.RawMessage
 	Facts
@@ -105,10 +105,14 @@ func init() {
 		Silence()
 		child.LimitMemory()
 	})
+	remembered := newMemory()
 	job.Serve(func(r Request) (*Result, error) {
 		prepare()
 		defer child.LimitProcessor(r.TimeLimit)()
-		return Here(r)
+		if remembered.size > mostRemembered {
+			remembered = newMemory()
+		}
+		return remembered.render(r)
 	})
 }
 
@@ -118,7 +122,8 @@ func Silence() {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 }
 
-// Pool renders many charts in a few processes. A nil Pool starts a process for each.
+// Pool renders many charts in a few processes. A nil Pool starts a process for each. A process reads each chart
+// once, so the charts on disk must not change while a Pool is open.
 type Pool struct{ children *child.Pool[Request, *Result] }
 
 // NewPool returns one that the caller must close.

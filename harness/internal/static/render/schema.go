@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -52,34 +53,55 @@ func (r *renderer) validate(c *chart.Chart, values map[string]any) error {
 	return nil
 }
 
-// validateOwn checks the values against the schema of the chart itself.
-func (r *renderer) validateOwn(c *chart.Chart, values map[string]any) error {
+func hasSchema(c *chart.Chart) bool {
+	return c.Schema != nil || slices.ContainsFunc(c.Dependencies(), hasSchema)
+}
+
+// schema compiles a values.schema.json, unless it has done so before. It fails for one that is no JSON.
+func (m *memory) schema(text []byte) (compiledSchema, error) {
+	compiled, isKnown := m.schemas[string(text)]
+	if isKnown {
+		return compiled, nil
+	}
 	// The stand-in for an outside schema has no parts, so a $ref to "other.json#/a" becomes one to "other.json".
-	withoutFragments := outsideRef.ReplaceAll(c.Schema, []byte(`$1"`))
+	withoutFragments := outsideRef.ReplaceAll(text, []byte(`$1"`))
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(withoutFragments))
 	if err != nil {
-		return fmt.Errorf("%s/values.schema.json: %w", c.Name(), err)
+		return compiled, err
 	}
 	outside := &noNetwork{}
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(outside)
 	if err := compiler.AddResource(schemaURL, document); err != nil {
-		return err
+		return compiled, err
+	}
+	compiled.Schema, compiled.err = compiler.Compile(schemaURL)
+	compiled.outside = outside.asked
+	m.schemas[string(text)] = compiled
+	m.size += len(text)
+	return compiled, nil
+}
+
+// validateOwn checks the values against the schema of the chart itself.
+func (r *renderer) validateOwn(c *chart.Chart, values map[string]any) error {
+	schema, err := r.memory.schema(c.Schema)
+	if err != nil {
+		return fmt.Errorf("%s/values.schema.json: %w", c.Name(), err)
 	}
 	// A schema that does not compile is reported below, in the same way as values that do not meet it.
-	schema, err := compiler.Compile(schemaURL)
+	err = schema.err
 	if err == nil {
 		err = schema.Validate(values)
 	}
 
-	for _, url := range outside.asked {
+	for _, url := range schema.outside {
 		what := fmt.Sprintf("values against %s, which the schema of %s refers to and which is not fetched", url, c.Name())
 		r.leaveOut(finding.NotFetched, what)
 	}
 	switch {
 	case err == nil:
 		return nil
-	case len(outside.asked) > 0:
+	case len(schema.outside) > 0:
 		// Under the keywords "not" and "oneOf", a stand-in that allows everything can refuse good values.
 		what := fmt.Sprintf("values against the schema of %s, which without its outside parts says: %s",
 			c.Name(), firstLines(err.Error(), linesInGap))

@@ -43,8 +43,13 @@ type Source struct {
 }
 
 // Read returns the chart's files, with its dependencies and its defaults in place.
-func (s *Source) Read() (chartfile.Chart, error) {
-	files, err := s.ownFiles()
+func (s *Source) Read() (chartfile.Chart, error) { return s.read(chartfile.Read) }
+
+// reader gives the files of the folder or the archive at a path, in a list of their own.
+type reader func(path string) (chartfile.Chart, error)
+
+func (s *Source) read(fromDisk reader) (chartfile.Chart, error) {
+	files, err := s.ownFiles(fromDisk)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +64,7 @@ func (s *Source) Read() (chartfile.Chart, error) {
 		files = append(files, chartfile.File{Name: "values.yaml", Data: s.Defaults})
 	}
 	for i, dependency := range s.Dependencies {
-		dependencyFiles, err := dependency.With(s.Edited).Read()
+		dependencyFiles, err := dependency.With(s.Edited).read(fromDisk)
 		if err != nil {
 			return nil, err
 		}
@@ -90,11 +95,11 @@ func setBuildMetadata(files chartfile.Chart, build string) error {
 }
 
 // ownFiles returns a copy of the chart's own files, with the edits.
-func (s *Source) ownFiles() (chartfile.Chart, error) {
+func (s *Source) ownFiles(fromDisk reader) (chartfile.Chart, error) {
 	if s.Path == "" {
 		return slices.Clone(s.Files), nil
 	}
-	files, err := chartfile.Read(s.Path)
+	files, err := fromDisk(s.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -119,14 +124,7 @@ func (s *Source) With(edited Edited) *Source {
 	return &changed
 }
 
-func (s *Source) load() (*chart.Chart, error) {
-	isAltered := s.Defaults != nil || len(s.Dependencies) > 0 || len(s.Edited) > 0 || s.BuildMetadata != ""
-	if s.Path != "" && !isAltered {
-		return chartfile.Open(s.Path)
-	}
-	files, err := s.Read()
-	if err != nil {
-		return nil, err
-	}
-	return files.Load()
+// isAltered reports whether the chart's files differ from those at its Path.
+func (s *Source) isAltered() bool {
+	return s.Defaults != nil || len(s.Dependencies) > 0 || len(s.Edited) > 0 || s.BuildMetadata != ""
 }

@@ -17,13 +17,19 @@ var releaseFields = []string{"IsUpgrade", "IsInstall", "Revision"}
 var varyingFunctions = append([]string{"lookup"}, randomFunctions...)
 
 // varies reports whether one rendering of the chart can differ from the next.
-func varies(c *chart.Chart) bool {
+func (m *memory) varies(c *chart.Chart) bool {
 	for _, f := range slices.Concat(c.Templates, c.Files) { // tpl can run any file
-		if templateVaries(f.Data) {
+		isVarying, isKnown := m.varying[string(f.Data)]
+		if !isKnown {
+			isVarying = templateVaries(f.Data)
+			m.varying[string(f.Data)] = isVarying
+			m.size += len(f.Data)
+		}
+		if isVarying {
 			return true
 		}
 	}
-	return valuesVary(c.Values) || slices.ContainsFunc(c.Dependencies(), varies)
+	return valuesVary(c.Values) || slices.ContainsFunc(c.Dependencies(), m.varies)
 }
 
 // valuesVary reports whether a value is a template that varies, which tpl may run.

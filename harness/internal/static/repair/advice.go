@@ -19,12 +19,13 @@ const triesPerHit = 6
 // Values looks for values of the chart that remove a hit, for a user who cannot edit it. It gives them as Helm's flags.
 func (f *Finder) Values(ctx context.Context, hit rule.Hit) []string {
 	isAboutUsersValue := hit.Value != nil // only a change to that value removes it
-	if isAboutUsersValue || f.IsSpent() || f.site.Traced() == nil {
+	if isAboutUsersValue || f.tries <= 0 || f.site.Traced() == nil {
 		return nil
 	}
 	guesses := guess(f.site.Traced(), hit)
 	for _, settings := range guesses[:min(len(guesses), triesPerHit)] {
-		if f.IsSpent() {
+		const renderings = 2
+		if f.tries <= 0 || !f.affords(renderings) {
 			return nil
 		}
 		f.tries--

@@ -3,7 +3,6 @@ package repair
 import (
 	"cmp"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -113,35 +112,6 @@ func (d *draft) remove(v value) {
 
 func (d *draft) changesDefaults() bool {
 	return slices.ContainsFunc(d.edits(), func(e edit) bool { return e.File == valuesFile })
-}
-
-// templates lists the base names of the templates that must be rendered to see what the edits do. Those are the ones in
-// reached, and any that one of them includes by its path.
-func (d *draft) templates() []string {
-	names := sets.New[string]()
-	byBaseName := map[string][]string{}
-	for _, name := range d.chart.Templates.Names() {
-		byBaseName[path.Base(name)] = append(byBaseName[path.Base(name)], name)
-	}
-	var reach func(base string)
-	reach = func(base string) {
-		if names.Has(base) || byBaseName[base] == nil {
-			return
-		}
-		names.Insert(base)
-		for _, name := range byBaseName[base] {
-			actions := d.chart.Templates.File(name).Actions
-			for _, action := range d.chart.Templates.Behind(actions) {
-				for _, literal := range action.Strings() {
-					reach(path.Base(literal)) // any string may be the path of a template, as "/configmap.yaml" is
-				}
-			}
-		}
-	}
-	for base := range d.reached {
-		reach(base)
-	}
-	return sets.List(names)
 }
 
 // edit replaces one line of a chart's file.

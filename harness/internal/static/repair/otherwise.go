@@ -2,8 +2,12 @@ package repair
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"maps"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
@@ -26,25 +30,50 @@ type comparison struct {
 	usual *rule.Analysis
 }
 
-// holdsOtherwise reports whether a repair is also safe under values that the user has not given: the chart's defaults,
+// holdsOtherwise reports whether repairs are also safe under values that the user has not given: the chart's defaults,
 // each file of its folder ci, and each variation of the values that bear on the edits.
-func (f *Finder) holdsOtherwise(ctx context.Context, repaired change.Request, d *draft, hit rule.Hit) bool {
-	variations := variationsOf(d, f.request.Values)
-	if len(variations) > mostVariations {
+func (f *Finder) holdsOtherwise(ctx context.Context, repaired change.Request, b batch) bool {
+	whole := comparison{original: f.request, repaired: repaired, claims: b.claims(), usual: f.unchanged}
+	if !f.request.Values.Empty() && !whole.holdsByDefault(ctx, b) {
 		return false
 	}
-	whole := comparison{original: f.request, repaired: repaired, claims: d.claims, usual: f.unchanged}
-	if !f.request.Values.Empty() && !whole.holdsByDefault(ctx, d, hit) {
-		return false
-	}
-
-	narrow := whole.narrowedTo(ctx, d.templates())
-	for _, values := range slices.Concat(ciValues(f.site.Chart), variations) {
-		if !narrow.holdsUnder(ctx, values) {
+	narrowed := map[string]comparison{} // by its templates
+	for _, t := range f.trialsOf(b) {
+		templates := f.site.Traced().Templates.Needed(sets.List(t.reached))
+		narrow, isKnown := narrowed[fmt.Sprint(templates)]
+		if !isKnown {
+			narrow = whole.narrowedTo(ctx, templates)
+			narrowed[fmt.Sprint(templates)] = narrow
+		}
+		if !narrow.holdsUnder(ctx, t.variation) {
 			return false
 		}
 	}
 	return true
+}
+
+// trial is other values, with the templates that are reached by the drafts on which they bear.
+type trial struct {
+	variation
+	reached sets.Set[string]
+}
+
+// trialsOf lists each set of values under which a batch must be rendered, once.
+func (f *Finder) trialsOf(b batch) []trial {
+	var trials []trial
+	indexOf := map[string]int{}
+	ofCI := ciValues(f.site.Chart)
+	for _, c := range b {
+		for _, v := range slices.Concat(ofCI, c.variations) {
+			key := fmt.Sprintf("%t %q", v.isGuess, v.Files)
+			if _, isListed := indexOf[key]; !isListed {
+				indexOf[key] = len(trials)
+				trials = append(trials, trial{variation: v, reached: sets.New[string]()})
+			}
+			maps.Copy(trials[indexOf[key]].reached, c.reached)
+		}
+	}
+	return trials
 }
 
 // narrowedTo gives a quicker comparison, which renders only these templates. If they do not render by themselves, as
@@ -92,16 +121,19 @@ func (c comparison) analyse(ctx context.Context, r change.Request, values chartf
 // holdsByDefault reports whether the repair is safe under the chart's defaults. It is stricter than holdsUnder, since
 // all who give no values get what the defaults render. No new finding of any severity may appear, and a default may
 // change only if the defaults have the finding too.
-func (c comparison) holdsByDefault(ctx context.Context, d *draft, hit rule.Hit) bool {
+func (c comparison) holdsByDefault(ctx context.Context, b batch) bool {
 	before, err := c.analyse(ctx, c.original, chartfile.Values{})
 	if err != nil {
 		return ctx.Err() == nil // unless the check was cancelled, the defaults did not render before either
 	}
-	isAlike := func(other rule.Hit) bool {
-		return other.Rule == hit.Rule && other.Object.Template == hit.Object.Template
-	}
-	if d.changesDefaults() && !slices.ContainsFunc(before.Hits, isAlike) {
-		return false
+	for _, candidate := range b {
+		hit := candidate.hits[0]
+		isAlike := func(other rule.Hit) bool {
+			return other.Rule == hit.Rule && other.Object.Template == hit.Object.Template
+		}
+		if candidate.changesDefaults() && !slices.ContainsFunc(before.Hits, isAlike) {
+			return false
+		}
 	}
 	after, err := c.analyse(ctx, c.repaired, chartfile.Values{})
 	return err == nil && !hasNewHits(before.Hits, after.Hits) && c.agree(before, after)

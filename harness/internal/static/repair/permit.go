@@ -7,14 +7,13 @@ import (
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/static/rule"
-	"github.com/helm-shoal/shoal/harness/internal/sys/secret"
 	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 )
 
 // mayEdit reports whether all of a draft's lines are the user's to change, and fit to be shown.
 func (f *Finder) mayEdit(d *draft, hit rule.Hit) bool {
 	for _, edit := range d.edits() {
-		if !f.isUsersOwn(edit.File) || revealsSecret(d, edit, hit) {
+		if !f.isUsersOwn(edit.File) || f.revealsSecret(d, edit, hit) {
 			return false
 		}
 	}
@@ -57,10 +56,8 @@ func isInside(folder, file string) bool {
 }
 
 // revealsSecret reports whether an edit would carry a secret into the report, which quotes its lines.
-func revealsSecret(d *draft, edit edit, hit rule.Hit) bool {
-	lines := d.chart.Lines(edit.File)
-	hidden := secret.HideLines(strings.Join(lines, ""))
-	hasKnownSecret := hidden[edit.Line-1] != lines[edit.Line-1]
+func (f *Finder) revealsSecret(d *draft, edit edit, hit rule.Hit) bool {
+	hasKnownSecret := f.textOf(edit.File).shown[edit.Line-1] != d.chart.Text(edit.Spot)
 	if hasKnownSecret {
 		return true
 	}

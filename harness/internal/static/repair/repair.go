@@ -8,7 +8,7 @@
 //     bears on the edited lines set to something else.
 //   - What rendered before still renders, and a value that a user gives still wins.
 //
-// Where that cannot be shown, there is no repair.
+// Where that cannot be shown, there is no repair. Many drafts for separate lines and objects are verified together.
 package repair
 
 import (
@@ -20,17 +20,11 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/static/change"
 	"github.com/helm-shoal/shoal/harness/internal/static/place"
+	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
 	"github.com/helm-shoal/shoal/harness/internal/static/rule"
+	"github.com/helm-shoal/shoal/harness/internal/sys/secret"
 	"github.com/helm-shoal/shoal/harness/internal/sys/store"
-)
-
-// Each try renders the chart, so a large chart gets fewer tries than a small one. It gets as many as render
-// objectsInAllTries objects together, within these two bounds.
-const (
-	mostTries         = 30
-	fewestTries       = 2
-	objectsInAllTries = 1000
 )
 
 // Repair is a set of edits that has been verified to cure a finding.
@@ -49,26 +43,46 @@ type Finder struct {
 	request  change.Request
 	analysis *rule.Analysis
 	site     *place.Site
-	tries    int // that are left
+	budget
 
 	// unchanged is the upgrade from the release to itself, with which each try is compared. upgradeTo fills it in.
 	unchanged *rule.Analysis
+	// texts has each file of the chart that a draft edits, as it is and as it may be shown.
+	texts map[string]fileText
+}
+
+type fileText struct {
+	whole string
+	shown []string
 }
 
 // NewFinder takes a release with what was found in it, and its open site.
-func NewFinder(request change.Request, analysis *rule.Analysis, site *place.Site) *Finder {
-	objects := max(1, len(ownerIn(analysis).Install.All())) // a chart may render none, and this is a divisor
-	affordable := objectsInAllTries / objects
-	tries := min(mostTries, max(fewestTries, affordable))
+func NewFinder(request change.Request, analysis *rule.Analysis, site *place.Site, effort Effort) *Finder {
 	request.ProbesValues = false // verification compares the renderings itself
-	return &Finder{request: request, analysis: analysis, site: site, tries: tries}
+	return &Finder{
+		request:  request,
+		analysis: analysis,
+		site:     site,
+		budget:   newBudget(effort, len(ownerIn(analysis).Install.All())),
+		texts:    map[string]fileText{},
+	}
+}
+
+func (f *Finder) textOf(file string) fileText {
+	text, isKnown := f.texts[file]
+	if !isKnown {
+		text.whole = strings.Join(f.site.Traced().Lines(file), "")
+		text.shown = secret.HideLines(text.whole)
+		f.texts[file] = text
+	}
+	return text
 }
 
 // ownerIn gives an analysed release as its first deployer has it. Renderings are compared for that deployer alone.
 func ownerIn(analysis *rule.Analysis) *change.Owner { return analysis.Owners[0] }
 
-// MayRepair reports whether Repair has anything to try.
-func (f *Finder) MayRepair(hit rule.Hit) bool {
+// mayRepair reports whether there is anything to try.
+func (f *Finder) mayRepair(hit rule.Hit) bool {
 	isInUsersTree := f.site.Chart != ""
 	return hit.Corrections != nil && !f.isMasked(hit) && isInUsersTree && f.site.Traced() != nil
 }
@@ -85,54 +99,31 @@ func (f *Finder) isMasked(hit rule.Hit) bool {
 	return false
 }
 
-// IsSpent reports whether the release has had all its tries.
-func (f *Finder) IsSpent() bool { return f.tries <= 0 }
-
-// Repair gives the first draft that passes verification, or nil if none does.
-func (f *Finder) Repair(ctx context.Context, hit rule.Hit) *Repair {
-	for _, d := range drafts(f.site.Traced(), hit.Corrections) {
-		if f.IsSpent() || !f.mayEdit(d, hit) {
-			continue
-		}
-		f.tries--
-		repair := f.repairOf(d)
-		if f.verify(ctx, repair, d, hit) {
-			return repair
-		}
-	}
-	return nil
-}
-
 func (f *Finder) repairOf(d *draft) *Repair {
 	repair := &Repair{originals: map[string]string{}, claims: d.claims}
 	for _, edit := range d.edits() {
 		name := f.site.InChart(edit.File)
 		repair.Edits = append(repair.Edits, finding.Edit{File: name, Line: edit.Line, Text: edit.text, InChart: edit.File})
-		repair.originals[name] = strings.Join(d.chart.Lines(edit.File), "")
+		repair.originals[name] = f.textOf(edit.File).whole
 	}
 	return repair
 }
 
-// verify reports whether a draft cures the hit and is safe, as the package comment defines that. It also fills in the
-// repair's Restarts.
-func (f *Finder) verify(ctx context.Context, repair *Repair, d *draft, hit rule.Hit) bool {
+// verify reports whether the drafts of a batch, made together, cure their hits and are safe, as the package comment
+// defines that. It also fills in each repair's Restarts.
+func (f *Finder) verify(ctx context.Context, b batch) bool {
 	repaired := f.request
-	repaired.Chart = f.request.Chart.With(editedBy(repair))
+	repaired.Chart = f.request.Chart.With(editedBy(b.repairs()...))
 
 	upgrade, isSafe := f.upgradeTo(ctx, repaired)
-	if !isSafe {
+	if !isSafe || !b.claimsAmong(f.analysis).coverInstallAndUpgrade(f.unchanged, upgrade) {
 		return false
 	}
-	claimed := repair.claims.among(f.analysis, hit)
-	if !claimed.coverInstallAndUpgrade(f.unchanged, upgrade) {
+	after, isCured := f.cure(ctx, repaired, b.hits()...)
+	if !isCured || b.claims().areRandom(ownerIn(after)) {
 		return false
 	}
-	after, isCured := f.cure(ctx, repaired, hit)
-	if !isCured || repair.claims.areRandom(ownerIn(after)) {
-		return false
-	}
-	repair.Restarts = restarts(ownerIn(upgrade))
-	return f.holdsOtherwise(ctx, repaired, d, hit)
+	return b.shareOutRestarts(ownerIn(upgrade)) && f.holdsOtherwise(ctx, repaired, b)
 }
 
 // upgradeTo analyses the upgrade from the release as it is to a changed one, and reports whether that brings no new
@@ -161,13 +152,13 @@ func upgradeFrom(installed, next change.Request) change.Request {
 	return next
 }
 
-// cure analyses a changed request, and reports whether the hit is gone and nothing new has come.
-func (f *Finder) cure(ctx context.Context, changed change.Request, hit rule.Hit) (after *rule.Analysis, isCured bool) {
+// cure analyses a changed request, and reports whether the hits are gone and nothing new has come.
+func (f *Finder) cure(ctx context.Context, changed change.Request, hits ...rule.Hit) (_ *rule.Analysis, isCured bool) {
 	after, err := rule.Analyse(ctx, changed)
 	if err != nil {
 		return nil, false
 	}
-	remains := slices.ContainsFunc(after.Hits, hit.IsSame)
+	remains := slices.ContainsFunc(hits, func(hit rule.Hit) bool { return slices.ContainsFunc(after.Hits, hit.IsSame) })
 	hasNewGaps := len(after.Gaps) > len(f.analysis.Gaps)
 	return after, !remains && !hasNewGaps && !hasNewHits(f.analysis.Hits, after.Hits)
 }
@@ -200,15 +191,15 @@ func hasNewHits(before, after []rule.Hit) bool {
 }
 
 // restarts lists the workloads whose pods an upgrade replaces, and the Jobs that it runs anew.
-func restarts(owner *change.Owner) []string {
-	var names []string
+func restarts(owner *change.Owner) []*plan.Object {
+	var restarted []*plan.Object
 	for _, o := range owner.Objects {
 		isNewJob := o.Action == change.Create && o.After.Kind == "Job" && o.After.Ordinary()
 		if o.Restarts || isNewJob {
-			names = append(names, o.After.String())
+			restarted = append(restarted, o.After)
 		}
 	}
-	return names
+	return restarted
 }
 
 // Applied returns a chart's files with the edits of a repair made.

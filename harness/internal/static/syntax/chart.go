@@ -2,9 +2,12 @@ package syntax
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 )
@@ -12,14 +15,18 @@ import (
 // Chart is all the templates of a chart and of its subcharts, by their names in it. Each is parsed when it is first
 // asked for.
 type Chart struct {
-	texts   map[string]string
-	files   map[string]*File
-	defines func() map[string][]*Action // the actions of each named template
+	texts      map[string]string
+	files      map[string]*File
+	byBaseName map[string][]string
+	defines    func() map[string][]*Action // the actions of each named template
 }
 
 // NewChart takes the text of each template.
 func NewChart(templates map[string]string) *Chart {
-	c := &Chart{texts: templates, files: map[string]*File{}}
+	c := &Chart{texts: templates, files: map[string]*File{}, byBaseName: map[string][]string{}}
+	for name := range templates {
+		c.byBaseName[path.Base(name)] = append(c.byBaseName[path.Base(name)], name)
+	}
 	c.defines = sync.OnceValue(c.actionsByDefine)
 	return c
 }
@@ -105,6 +112,30 @@ func (c *Chart) Behind(actions []*Action) []*Action {
 		}
 	}
 	return all
+}
+
+// Needed lists the templates that must be rendered for some to print what they do: those themselves, and any that one
+// of them includes by its path. It goes by base names.
+func (c *Chart) Needed(wanted []string) []string {
+	needed := sets.New[string]()
+	var reach func(base string)
+	reach = func(base string) {
+		if needed.Has(base) || c.byBaseName[base] == nil {
+			return
+		}
+		needed.Insert(base)
+		for _, name := range c.byBaseName[base] {
+			for _, action := range c.Behind(c.File(name).Actions) {
+				for _, literal := range action.Strings() {
+					reach(path.Base(literal)) // any string may be the path of a template, as "/configmap.yaml" is
+				}
+			}
+		}
+	}
+	for _, base := range wanted {
+		reach(base)
+	}
+	return sets.List(needed)
 }
 
 // ValuesOf lists the values that the actions name, once each.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/static/plan"
 	"github.com/helm-shoal/shoal/harness/internal/static/render"
 	"github.com/helm-shoal/shoal/harness/internal/static/syntax"
 )
@@ -30,6 +31,8 @@ type Map struct {
 
 	// Templates are the chart's, with those of its subcharts.
 	Templates *syntax.Chart
+	// Size counts the bytes of the templates and of the defaults, with which the work of a rendering grows.
+	Size int
 
 	lines      map[string][]string // of each file, with their line breaks
 	marks      []Spot              // the line that each mark stands for, by the mark's number
@@ -38,8 +41,10 @@ type Map struct {
 	documents  map[string]map[identity][]Document // by template, once it has been parsed
 }
 
-// Chart traces the chart of a request. Post-renderers are left out, since they keep no lines.
-func Chart(ctx context.Context, pool *render.Pool, r render.Request) (*Map, error) {
+// Chart traces some objects of the chart of a request. It renders only their templates, unless those do not print them
+// by themselves, as when one relies on what another has done to the values. Post-renderers are left out, since they
+// keep no lines.
+func Chart(ctx context.Context, pool *render.Pool, r render.Request, objects []*plan.Object) (*Map, error) {
 	files, err := r.Chart.Read()
 	if err != nil {
 		return nil, err
@@ -50,41 +55,63 @@ func Chart(ctx context.Context, pool *render.Pool, r render.Request) (*Map, erro
 		files[i].Name = strings.ReplaceAll(f.Name, ".tgz/", "-tgz/")
 	}
 	m := newMap(files)
+
+	objects = slices.DeleteFunc(slices.Clone(objects), func(o *plan.Object) bool { return o.Template == "" || o.InCRDs })
+	var templates []string
+	for _, o := range objects {
+		templates = append(templates, path.Base(o.Template))
+	}
+	narrow := r
+	narrow.Only = m.Templates.Needed(templates)
+	isMissing := func(o *plan.Object) bool { return m.Find(o) == nil }
+	if m.render(ctx, pool, narrow, files) == nil && !slices.ContainsFunc(objects, isMissing) {
+		return m, nil
+	}
+	return m, m.render(ctx, pool, r, files)
+}
+
+// render marks the lines of the templates that the request keeps, and takes in what they print.
+func (m *Map) render(ctx context.Context, pool *render.Pool, r render.Request, files chartfile.Chart) (err error) {
+	files = slices.Clone(files)
 	for i, f := range files {
-		if syntax.IsTemplate(f.Name) && path.Base(f.Name) != "NOTES.txt" {
-			marked := m.mark(m.Templates.File(f.Name))
-			files[i].Data = []byte(marked)
+		if syntax.IsTemplate(f.Name) && path.Base(f.Name) != "NOTES.txt" && r.Keeps(f.Name, f.Data) {
+			files[i].Data = []byte(m.mark(m.Templates.File(f.Name)))
 		}
 	}
-
 	r.Chart = &render.Source{Files: files, Lacks: r.Chart.Lacks}
 	r.Previous = nil
 	r.Verbatim = true // the marks survive only in the printed text
 	r.Steady = true
 	m.result, err = pool.Run(ctx, r)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	clear(m.contentsOf)
+	clear(m.documents)
 	for _, d := range slices.Concat(m.result.Install, m.result.Upgrade) {
 		m.contentsOf[d.Template] = append(m.contentsOf[d.Template], d.Content)
 	}
-	err = json.Unmarshal(m.result.Values, &m.Values)
-	return m, err
+	return json.Unmarshal(m.result.Values, &m.Values)
 }
 
 // newMap takes in a chart's files as they are written.
 func newMap(files chartfile.Chart) *Map {
 	lines := map[string][]string{}
 	templates := map[string]string{}
+	size := 0
 	for _, f := range files {
 		text := string(f.Data)
 		lines[f.Name] = slices.Collect(strings.Lines(text))
 		if syntax.IsTemplate(f.Name) {
 			templates[f.Name] = text
 		}
+		if syntax.IsTemplate(f.Name) || path.Base(f.Name) == "values.yaml" {
+			size += len(text)
+		}
 	}
 	return &Map{
 		Templates:  syntax.NewChart(templates),
+		Size:       size,
 		lines:      lines,
 		contentsOf: map[string][]int{},
 		documents:  map[string]map[identity][]Document{},

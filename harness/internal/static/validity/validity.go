@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/registry/rest"
@@ -67,7 +68,8 @@ func asReceived(manifest *kube.Object, namespace string) (runtime.Object, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(manifest.Object, versioned); err != nil {
+	sent, _ := json.Marshal(manifest.Object) // it has come from JSON
+	if err := json.Unmarshal(sent, versioned); err != nil {
 		return nil, err
 	}
 	scheme.Default(versioned)

@@ -1,0 +1,87 @@
+package repair_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/static/repair"
+)
+
+// unquoted is a Deployment with a number where a text must be.
+func unquoted(number int) string {
+	return fmt.Sprintf(`-- templates/d%[1]d.yaml --
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: d%[1]d}
+spec:
+  selector: {matchLabels: {app: d%[1]d}}
+  template:
+    metadata: {labels: {app: d%[1]d}}
+    spec:
+      containers:
+        - name: c
+          image: busybox:1.37.0
+          env:
+            - name: PORT
+              value: {{ .Values.port }}
+`, number)
+}
+
+func chartOfMany(t *testing.T, count int, more string) string {
+	var archive strings.Builder
+	archive.WriteString("-- values.yaml --\nport: 80\n" + more)
+	for i := range count {
+		archive.WriteString(unquoted(i))
+	}
+	return unpack(t, archive.String())
+}
+
+func repairedObjects(findings []finding.Finding) (objects []string) {
+	for _, f := range findings {
+		if f.Fixable {
+			objects = append(objects, f.Object)
+		}
+	}
+	return objects
+}
+
+func TestMoreRepairsThanAChartHasTriesAreFoundInOneCheck(t *testing.T) {
+	g := NewWithT(t)
+
+	findings := findingsOf(t, chartOfMany(t, 60, ""))
+
+	g.Expect(repairedObjects(findings)).To(HaveLen(60))
+	for _, f := range findings {
+		g.Expect(f.Restarts).To(Equal([]string{f.Object}), "each restarts only its own")
+	}
+}
+
+func TestOneUnsafeRepairAmongManyIsLeftOut(t *testing.T) {
+	// Another object holds the text of one template, so the repair of that would change more than it claims.
+	const copier = `-- templates/copy.yaml --
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: copy}
+data: {sum: {{ include (print $.Template.BasePath "/d5.yaml") . | sha256sum | quote }} }
+`
+	repaired := repairedObjects(findingsOf(t, chartOfMany(t, 12, copier)))
+
+	NewWithT(t).Expect(repaired).To(And(HaveLen(11), Not(ContainElement("Deployment/d5"))))
+}
+
+func TestABriefSearchSaysWhatItLeavesOutOfALargeChart(t *testing.T) {
+	g := NewWithT(t)
+	brief := newChecker()
+	brief.Effort = repair.Brief
+	large := chartOfMany(t, 1, strings.Repeat("# a comment that makes the chart large\n", 10_000))
+
+	g.Expect(repairedObjects(resultOf(t, brief, chartOfMany(t, 1, "")).Report.Findings)).To(HaveLen(1))
+	g.Expect(repairedObjects(findingsOf(t, large))).To(HaveLen(1))
+	report := resultOf(t, brief, large).Report
+	g.Expect(repairedObjects(report.Findings)).To(BeEmpty())
+	g.Expect(fmt.Sprint(report)).To(ContainSubstring("give --thorough"))
+}
