@@ -61,9 +61,9 @@ variants:
       from-naive:
         cost: The sync that hangs does not give way to a new commit. Someone has to end it first.
         steps:
-          - install: {chart: naive, timeout: 30s}
-          - expect: {helm: failed, text: waiting for, within: 1s}
+          - install: {chart: naive, background: true}
           - *no-account
+          - expect: {state: Syncing, of: Application/demo, text: waiting for}
           - upgrade: {}
         expect: [*migrated, {expect: {read: ready, of: Deployment/app}}]
 

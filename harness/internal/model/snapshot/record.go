@@ -2,8 +2,11 @@ package snapshot
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -42,6 +45,8 @@ type Record struct {
 	Templates map[string]string
 	// Asking lists the paths of the chart's own templates that ask whether something is installed already.
 	Asking []string
+	// CRDs gives a digest of the file in the chart's crds folder that defines each kind.
+	CRDs map[string]string
 	// ServerSide says that Helm 4 has sent it by server-side apply.
 	ServerSide bool
 }
@@ -88,7 +93,7 @@ type stored struct {
 	}
 	Chart struct {
 		Metadata  struct{ Name string }
-		Templates []struct {
+		Templates, Files []struct {
 			Name string
 			Data []byte
 		}
@@ -102,6 +107,9 @@ type stored struct {
 	}
 	ApplyMethod string `json:"apply_method"`
 }
+
+// definedKind matches the kind among the names of a CRD. To decode the CRDs of every revision would take seconds.
+var definedKind = regexp.MustCompile(`(?s)\bnames:.{0,400}?\bkind: "?(\w+)`)
 
 // ReadRecord decodes the Secret or the ConfigMap of a revision. The secrets among its values are hidden from then on.
 func ReadRecord(o *kube.Object) (Record, error) {
@@ -135,6 +143,14 @@ func ReadRecord(o *kube.Object) (Record, error) {
 	for _, template := range s.Chart.Templates {
 		if bytes.Contains(template.Data, []byte("lookup ")) || bytes.Contains(template.Data, []byte(".IsInstall")) {
 			r.Asking = append(r.Asking, s.Chart.Metadata.Name+"/"+template.Name)
+		}
+	}
+	r.CRDs = map[string]string{}
+	for _, file := range s.Chart.Files {
+		if strings.HasPrefix(file.Name, "crds/") {
+			for _, match := range definedKind.FindAllSubmatch(file.Data, -1) {
+				r.CRDs[string(match[1])] = fmt.Sprintf("%x", sha256.Sum256(file.Data))
+			}
 		}
 	}
 	r.Ordinary, err = kube.Decode([]byte(s.Manifest))

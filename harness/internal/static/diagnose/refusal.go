@@ -76,10 +76,22 @@ func (p *patient) refusal() (Cause, bool) {
 			return c, true
 		}
 	}
+	if stale := rule.Named("crd-not-upgraded"); stale.ShowsIn(failure) && p.bringsChangedCRD(named.Kind) {
+		c.Certain = true
+		return c.because(stale.Name, fmt.Sprintf("Revision %d has another CRD for %s in crds/, but Helm applies that "+
+			"folder only on install. The cluster still has the old one, which refuses %s.",
+			p.latest.Revision, named.Kind, named)), true
+	}
 	if r := rule.SettledBy(failure); r != nil {
 		return c.because(r.Name, r.Summary+"."), true
 	}
 	return c, true
+}
+
+// bringsChangedCRD reports whether the last revision defines a kind in its crds folder, and not as the one before did.
+func (p *patient) bringsChangedCRD(kind string) bool {
+	return p.latest != nil && p.previous != nil && p.latest.CRDs[kind] != "" &&
+		p.latest.CRDs[kind] != p.previous.CRDs[kind]
 }
 
 // foretells reports whether the error is the one that a finding expects, of the object that it names if it names one.
