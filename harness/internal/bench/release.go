@@ -11,15 +11,15 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/model/results"
 )
 
-// firstRelease is the commit whose `make e2e` is the baseline. A shallow clone does not have it.
-const firstRelease = "0e7a293"
+// earlierRelease is the commit whose `make e2e` is the baseline. A shallow clone does not have it.
+const earlierRelease = "c6b82be"
 
-// endToEnd compares `make e2e` with that of the first release. Both are compiled beforehand, and have their images.
+// endToEnd compares `make e2e` with that of an earlier release. Both are compiled beforehand, and have their images.
 func endToEnd(ctx context.Context) ([]comparison, error) {
-	old := filepath.Join(work, "first-release")
+	old := filepath.Join(work, "earlier-release")
 	for _, command := range [][]string{
 		{"git", "clone", "--quiet", "--no-checkout", ".", old},
-		{"git", "-C", old, "checkout", "--quiet", firstRelease},
+		{"git", "-C", old, "checkout", "--quiet", earlierRelease},
 		{"make", "-C", old, "e2e", "ARGS=--prepare"},
 		{"make", "e2e", "ARGS=--prepare"},
 	} {
@@ -32,19 +32,19 @@ func endToEnd(ctx context.Context) ([]comparison, error) {
 		side{command: []string{"make", "e2e", "ARGS=--out " + ours}},
 		side{command: []string{"make", "-C", old, "e2e", "ARGS=--out " + theirs}})
 	if err == nil {
-		err = sameCases(ours, theirs)
+		err = coversCases(ours, theirs)
 	}
 	return inSeconds("e2e", a, b, err)
 }
 
-// sameCases fails unless the runs saved in the two folders have the same stages of the same cases.
-func sameCases(one, other string) error {
-	a, errA := casesIn(one)
-	b, errB := casesIn(other)
-	if err := errors.Join(errA, errB); err != nil || a.Equal(b) {
+// coversCases fails unless the run saved in the first folder has every stage that the second has. It may have more.
+func coversCases(ours, theirs string) error {
+	a, errA := casesIn(ours)
+	b, errB := casesIn(theirs)
+	if err := errors.Join(errA, errB); err != nil || a.IsSuperset(b) {
 		return err
 	}
-	return fmt.Errorf("only one side ran %v", a.SymmetricDifference(b).UnsortedList())
+	return fmt.Errorf("only the baseline ran %v", b.Difference(a).UnsortedList())
 }
 
 func casesIn(folder string) (sets.Set[results.Key], error) {

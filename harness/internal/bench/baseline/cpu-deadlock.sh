@@ -94,11 +94,12 @@ scheduling='{.spec.containers[0].resources.requests.cpu} {.status.conditions[?(@
 pending() { watch 'Insufficient cpu' "$scheduling" pods --selector app; }
 no_room() { watch '^1[05]0m .*Insufficient cpu' "$scheduling" pods --selector app; }
 
+# Flux's requests do not pass `shoal hold`, so the install must last until the second commit has surely arrived.
 variant_naive() {
-  commit naive 50s 5s
+  commit naive 20s 3s
   pending
   cpu 14
-  commit right-sized 50s 5s
+  commit right-sized 20s 3s
   release pending-install 1
   one_runs
   release failed 1
@@ -112,10 +113,15 @@ variant_naive() {
 }
 
 variant_helm-lock() {
-  fails 'context deadline exceeded' helm install monitoring "$charts/naive" --wait --timeout 25s &
+  # The install is held until the event below, and its timeout begins after that.
+  fails 'context deadline exceeded' held --object Ingress/grafana --until-event Refused -- \
+    helm install monitoring "$charts/naive" --wait --timeout 3s &
   local installing=$!
   pending
   fails 'another operation \(install/upgrade/rollback\) is in progress' helm upgrade monitoring "$charts/right-sized"
+  k create --filename - <<EOF
+{apiVersion: v1, kind: Event, metadata: {name: refused}, reason: Refused, involvedObject: {namespace: $NAMESPACE}}
+EOF
   one_runs
   wait $installing
 }
@@ -125,7 +131,7 @@ variant_cancel-gate() {
   commit naive 30m
   pending
   one_runs
-  commit right-sized 5s
+  commit right-sized 3s
   no_room
   release failed 2
   cpu 14
@@ -145,7 +151,7 @@ variant_plain-helm() {
 }
 
 variant_delete-release() {
-  commit naive 5s
+  commit naive 3s
   pending
   one_runs
   commit right-sized 2m 10s
@@ -165,7 +171,7 @@ variant_right-sized() {
 }
 
 variant_no-surge() {
-  commit naive 5s
+  commit naive 3s
   pending
   uid=$(k get helmrelease monitoring --output 'jsonpath={.metadata.uid}')
   commit no-surge 2m

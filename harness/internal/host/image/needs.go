@@ -7,6 +7,7 @@ import (
 
 	"github.com/helm-shoal/shoal/harness/internal/host/fromsource"
 	"github.com/helm-shoal/shoal/harness/internal/host/pinned"
+	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
 // Needs is what a run has to build, pull or fetch.
@@ -18,6 +19,9 @@ type Needs struct {
 
 // Prefetch does the part of set-up that needs the network and no engine.
 func (b Builder) Prefetch(ctx context.Context, needs Needs) error {
+	if names, node := b.unbuilt(needs); b.Source == FromSource && (node || len(names) > 0) {
+		b.Log.Printf("%s", forecast(names, node))
+	}
 	if b.buildsNode(needs) {
 		if _, err := b.fromSource().NodeFiles(ctx); err != nil {
 			return fmt.Errorf("build the node image: %w", err)
@@ -32,6 +36,15 @@ func (b Builder) Prefetch(ctx context.Context, needs Needs) error {
 		}
 	}
 	return nil
+}
+
+// forecast says what is about to be built from source. docs/cluster.md has the same time.
+func forecast(names []string, node bool) string {
+	if node {
+		names = append([]string{"the node"}, names...)
+	}
+	return fmt.Sprintf("building %s from source: %s. This is done once. All of Shoal's images together take 35 to 40 "+
+		"minutes on two cores, and the node is the largest", plain.Count(len(names), "image"), plain.List(names))
 }
 
 func (b Builder) buildsNode(needs Needs) bool { return needs.Node && b.Source == FromSource }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +18,6 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 	"github.com/helm-shoal/shoal/harness/internal/model/timeline"
 	"github.com/helm-shoal/shoal/harness/internal/model/verdict"
-	"github.com/helm-shoal/shoal/harness/internal/present/account"
 	"github.com/helm-shoal/shoal/harness/internal/present/report"
 )
 
@@ -68,7 +66,8 @@ func TestAGreenRunTeachesEachIncidentFromTheTop(t *testing.T) {
 		headings, err := b.texts(":scope > h2")
 		b.Expect(err).NotTo(HaveOccurred())
 		b.Expect(strings.Join(headings, "|")).To(MatchRegexp(
-			`^What you would see\|What happens\|Why\|(What does not help\|)?The fix: ` + lesson.fix))
+			`^What you would see\|Why\|If you are stuck now\|How to keep it from coming back\|.*On a real cluster`))
+		b.Expect(b.texts(".remedy")).To(ConsistOf(HavePrefix("The fix " + lesson.fix)))
 		b.Expect(b.texts(".advice li")).To(HaveEach(ContainSubstring("take " + lesson.fix)))
 		b.Expect(b.texts(".diff .added")).NotTo(BeEmpty())
 		b.Expect(b.texts(".costs li")).NotTo(ContainElement("The scenario states no cost."))
@@ -125,29 +124,58 @@ func TestAMergeNamesTheVersionOfKubernetesThatBroke(t *testing.T) {
 	b.Expect(evaluate[string](b, "notice.hidden ? '' : notice.textContent")).To(ContainSubstring("not have case/"))
 }
 
-func TestALessonOffersOnlyTestedRescuesAndNoFlagThatItsDeployerLacks(t *testing.T) {
-	g, run := NewWithT(t), resultstest.Reference(t)
-	var page strings.Builder
-	for _, s := range byScenario(run) {
-		w := newWriter(&page, run)
-		w.write("lesson", newLessonView(run, s))
-		g.Expect(w.err).To(Succeed())
-	}
-	blocks := regexp.MustCompile(`<pre class="(\w+)`).FindAllStringSubmatch(page.String(), -1)
-	g.Expect(blocks).To(HaveEach(ContainElement(BeElementOf("diff", "rescue"))))
-	g.Expect(blocks).To(ContainElement(ContainElement("rescue")))
+// testdata/red is a part of a run on a cluster, in which two rescues failed.
+func TestARealFailureShowsItsCauseItsRecordAndHowToRunItAgain(t *testing.T) {
+	b := newBrowser(t)
+	run, err := results.Load("testdata/red")
+	b.Expect(err).NotTo(HaveOccurred())
+	url := address(t, Report{Run: run})
+	b.open(url)
+	b.expectHeading(Equal("✗ 2 of 8 results went wrong, for 2 causes"))
+	b.Expect(b.texts("#causes .cause")).To(ContainElement(ContainSubstring("context deadline exceeded")))
+	b.expectReadable("real-red")
 
-	for _, c := range report.Cases(run.Cases) {
-		told, _ := tell(run, c)
-		for _, moment := range told.Moments {
-			if c.Helm == 3 && moment.Mark == account.Action {
-				g.Expect(moment.Text).NotTo(MatchRegexp(`--server-side|--force-conflicts`), c.Title())
-			}
-			if c.Via == scenario.ViaArgoCD {
-				g.Expect(moment.Text).NotTo(HavePrefix("helm "), c.Title())
-			}
-		}
+	b.press("n")
+	b.expectHeading(HavePrefix("stuck-uninstall/naive, rescue, helm 4"))
+	b.Expect(b.texts(".moments .failure")).To(ConsistOf(ContainSubstring("context deadline exceeded")))
+	b.Expect(b.texts(".again")).To(ConsistOf("shoal run stuck-uninstall/naive --stage rescue --helm 4 --keep=on-failure"))
+	b.Expect(b.texts(".record h2")).To(ContainElement("The release's history"))
+	b.expectReadable("real-failure")
+
+	b.open(url + "#lesson/stuck-uninstall")
+	b.Expect(b.texts("p.faint")).To(ContainElement(ContainSubstring("has not shown the rescue's commands to work")))
+}
+
+// shardOfReference is what one shard of the recorded incidents would have saved: the whole plan, and its own results.
+func shardOfReference(t *testing.T, own scenario.Shard) *results.Run {
+	run := resultstest.Reference(t, incidents...)
+	run.Environment.Shard = own.String()
+	run.Plan = &results.Plan{}
+	for _, r := range run.Cases {
+		run.Plan.Cases = append(run.Plan.Cases, results.Planned{
+			Scenario: r.Scenario, Variant: r.Variant, Stage: r.Stage, Helm: r.Helm, FromHelm: r.FromHelm, Via: r.Via,
+			Role: r.Role, Recommended: r.Recommended, Attempts: []int{r.Attempt},
+			Shard: scenario.Shard{Index: r.Position%own.Count + 1, Count: own.Count}.String(),
+		})
 	}
+	run.Cases = slices.DeleteFunc(run.Cases, func(r results.Result) bool { return !own.Takes(r.Position) })
+	return run
+}
+
+func TestAMergeThatLacksAShardIsNotGreenAndNamesIt(t *testing.T) {
+	b := newBrowser(t)
+	var shards []*results.Run
+	for _, index := range []int{1, 3} {
+		shards = append(shards, shardOfReference(t, scenario.Shard{Index: index, Count: 3}))
+	}
+	run, err := results.Merge(shards...)
+	b.Expect(err).NotTo(HaveOccurred())
+
+	b.open(address(t, Report{Run: run}))
+	b.expectHeading(HavePrefix("✗"))
+	b.Expect(b.texts("#gaps li")).To(ConsistOf(ContainSubstring("2/3")))
+	b.Expect(b.texts("#compatibility td")).To(ContainElement(ContainSubstring("missing")))
+	b.expectReadable("lost-shard")
 }
 
 func TestEveryLinkLeadsToAView(t *testing.T) {

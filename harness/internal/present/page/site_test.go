@@ -21,19 +21,26 @@ func TestTheSiteLeadsFromAnErrorMessageToItsPitfall(t *testing.T) {
 	b.open("file://" + filepath.Join(dir, "index.html"))
 	b.expectReadable("site")
 	for pasted, pitfall := range map[string]string{
-		"FailedMount": "",
 		`Error: UPGRADE FAILED: cannot patch "web" with kind Deployment: Deployment.apps "web" is invalid: ` +
-			`spec.selector: Invalid value: {"matchLabels":{"a":"b"}}: field is immutable`: "immutable-field.html",
+			`spec.selector: Invalid value: {"matchLabels":{"a":"b"}}: field is immutable`: "#lesson/immutable-field",
+		`resource mapping not found for name: "web" namespace: "" from "": no matches for kind "PodDisruptionBudget" ` +
+			`in version "policy/v1beta1"`: "#lesson/refused-manifest/removed-api",
+		`Error: UPGRADE FAILED: another operation (install/upgrade/rollback) is in progress`: "",
+		"FailedMount":             "",
+		"pending-upgrade":         "#lesson/pending-release",
+		"may not change once set": "",
 	} {
 		b.run(fmt.Sprintf(`{ const box = document.getElementById("filter"); box.value = %q; `+
 			`box.dispatchEvent(new Event("input")) }`, pasted))
-		topmost := shown("#errors li:not([hidden])") + `.sort((a, b) => a.offsetTop - b.offsetTop)[0].querySelector("a").href`
-		b.Expect(evaluate[string](b, topmost)).To(And(ContainSubstring("/pitfalls/"), HaveSuffix(pitfall)))
-		b.Expect(evaluate[int](b, shown("#errors li:not([hidden])")+".length")).To(BeNumerically("<", 20))
+		matching := shown("#pitfalls li:not([hidden])")
+		b.Expect(evaluate[int](b, matching+".length")).To(And(BeNumerically(">", 0), BeNumerically("<", 15)), pasted)
+		topmost := matching + `.sort((a, b) => a.offsetTop - b.offsetTop)[0].querySelector("a").href`
+		b.Expect(evaluate[string](b, topmost)).To(HaveSuffix(pitfall), pasted)
 	}
 	b.open("file://" + filepath.Join(dir, "index.html") + "?again")
-	b.run(shown("#errors li") + `.find(e => e.textContent.includes("field is immutable")).querySelector("a").click()`)
-	b.Eventually(b.texts).WithArguments("p.faint").Should(ContainElement(HavePrefix("The scenario immutable-field.")))
+	b.run(shown("#pitfalls a[href$='/removed-api']") + `[0].click()`)
+	b.Eventually(b.texts).WithArguments("p.faint").Should(ContainElement(HavePrefix("The pitfall refused-manifest/rem")))
+	b.expectReadable("pitfall")
 	b.run(`document.getElementById("home").click()`)
 	b.expectHeading(Equal("Helm's pitfalls, reproduced"))
 }

@@ -33,6 +33,7 @@ spec:
 
 func chartOfMany(t *testing.T, count int, more string) string {
 	var archive strings.Builder
+	archive.WriteString("-- Chart.yaml --\n{apiVersion: v2, name: many, version: 1.0.0}\n")
 	archive.WriteString("-- values.yaml --\nport: 80\n" + more)
 	for i := range count {
 		archive.WriteString(unquoted(i))
