@@ -92,7 +92,7 @@ type stored struct {
 		LastDeployed        string `json:"last_deployed"` // Helm writes "" for no time
 	}
 	Chart struct {
-		Metadata  struct{ Name string }
+		Metadata         struct{ Name string }
 		Templates, Files []struct {
 			Name string
 			Data []byte

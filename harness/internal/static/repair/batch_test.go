@@ -27,14 +27,14 @@ spec:
           image: busybox:1.37.0
           env:
             - name: PORT
-              value: {{ .Values.port }}
+              value: 80
 `, number)
 }
 
 func chartOfMany(t *testing.T, count int, more string) string {
 	var archive strings.Builder
 	archive.WriteString("-- Chart.yaml --\n{apiVersion: v2, name: many, version: 1.0.0}\n")
-	archive.WriteString("-- values.yaml --\nport: 80\n" + more)
+	archive.WriteString("-- values.yaml --\n" + more)
 	for i := range count {
 		archive.WriteString(unquoted(i))
 	}
