@@ -90,3 +90,11 @@ func TestQuickKeysAreRealAndRandom(t *testing.T) {
 	g.Expect([]string{values["key"], values["own"], values["plain"]}).To(HaveEach(ContainSubstring("BEGIN EC PRIVATE")))
 	g.Expect(values["piped"]).To(ContainSubstring("BEGIN RSA PRIVATE"))
 }
+
+func TestAChartThatInsistsOnItsSortOfKeyGetsIt(t *testing.T) {
+	r := request(3, chartOf(`
+-- templates/a.yaml --
+{{ if not (contains "RSA PRIVATE KEY" (genCA "ca" 1).Key) }}{{ fail "it is no key of RSA" }}{{ end }}`))
+	r.Narrowing = Narrowing{QuickKeys: true, InstallOnly: true}
+	NewWithT(t).Expect(Here(r)).Error().NotTo(HaveOccurred())
+}

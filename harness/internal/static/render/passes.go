@@ -23,6 +23,16 @@ type renderer struct {
 func Here(request Request) (*Result, error) { return newMemory().render(request) }
 
 func (m *memory) render(request Request) (*Result, error) {
+	result, err := m.renderOnce(request)
+	hasFailed := err != nil || result.UpgradeFailure != "" || request.Previous != nil && result.Previous == nil
+	if hasFailed && request.QuickKeys { // a template may insist on the sort of key that it has asked for
+		request.QuickKeys = false
+		return m.renderOnce(request)
+	}
+	return result, err
+}
+
+func (m *memory) renderOnce(request Request) (*Result, error) {
 	request.Values.NoticeSecrets()
 	request.PreviousValues.NoticeSecrets()
 	result := &Result{RepeatedKeys: map[int]RepeatedKey{}}

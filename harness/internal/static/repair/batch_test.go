@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
+	"github.com/helm-shoal/shoal/harness/internal/static/check"
 	"github.com/helm-shoal/shoal/harness/internal/static/repair"
 )
 
@@ -85,4 +86,59 @@ func TestABriefSearchSaysWhatItLeavesOutOfALargeChart(t *testing.T) {
 	report := resultOf(t, brief, large).Report
 	g.Expect(repairedObjects(report.Findings)).To(BeEmpty())
 	g.Expect(fmt.Sprint(report)).To(ContainSubstring("give --thorough"))
+}
+
+const hooksInALoop = `
+-- Chart.yaml --
+{apiVersion: v2, name: loop, version: 1.0.0}
+-- templates/jobs.yaml --
+{{- range list "one" "two" }}
+---
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: {{ . }}
+  annotations:
+    helm.sh/hook: pre-upgrade
+    helm.sh/hook-delete-policy: hook-succeeded
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: "busybox:1.37.0"}]}}}
+{{- end }}
+-- .shoal.yaml --
+formatVersion: 1
+ignore: [{rule: leftover-hook, object: Job/two, reason: its logs are wanted}]
+`
+
+func TestALineThatPrintsSeveralObjectsIsRepairedForAllOrForNone(t *testing.T) {
+	g, chart, c := NewWithT(t), unpack(t, hooksInALoop), newChecker()
+	g.Expect(repairedObjects(patchOf(t, c, chart).Made)).To(Equal([]string{"Job/one", "Job/two"}))
+
+	var err error
+	c.Config, err = check.LoadConfig(chart + "/.shoal.yaml")
+	g.Expect(err).NotTo(HaveOccurred())
+	patch := patchOf(t, c, chart)
+	g.Expect(patch.Files).To(BeEmpty())
+	g.Expect(patch.Withheld).To(ConsistOf(ContainSubstring("Job/two would change too")))
+}
+
+func TestATemplateIsTracedWithTheValuesThatAnotherHasChanged(t *testing.T) {
+	findings := findingsOf(t, unpack(t, `
+-- Chart.yaml --
+{apiVersion: v2, name: changes, version: 1.0.0}
+-- templates/z.yaml --
+{{ $_ := set .Values "large" true }}
+-- templates/job.yaml --
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: migrate
+  annotations:
+    helm.sh/hook: pre-upgrade
+    {{- if .Values.large }}
+    helm.sh/hook-delete-policy: hook-succeeded
+    {{- else }}
+    helm.sh/hook-delete-policy: hook-succeeded
+    {{- end }}
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: "busybox:1.37.0"}]}}}
+`))
+	NewWithT(t).Expect(findings).To(ConsistOf(HaveField("Line", 8)))
 }

@@ -77,6 +77,7 @@ func Gather(ctx context.Context, first Checked, recheck func(render.Edited) Chec
 		onDisk:   map[store.FileID]*File{},
 		declined: sets.New[string](),
 	}
+	g.withholdSuppressed()
 	oneAtATime := false
 	for range mostRounds {
 		chosen := g.choose(oneAtATime)
@@ -93,7 +94,7 @@ func Gather(ctx context.Context, first Checked, recheck func(render.Edited) Chec
 		case len(chosen) > 1:
 			oneAtATime = true // to find out which repair does the harm
 		default:
-			g.withhold(chosen[0], tried.harm)
+			g.withhold(chosen[0].finding, tried.harm)
 		}
 	}
 
@@ -110,17 +111,37 @@ func Gather(ctx context.Context, first Checked, recheck func(render.Edited) Chec
 
 // accept adds the repairs to the patch, so that the next round starts from them.
 func (g *gatherer) accept(chosen []choice, tried attempt) {
+	made := sets.New[string]()
+	for _, c := range chosen {
+		made.Insert(keyOf(c.repair.Edits))
+	}
+	for _, f := range g.latest.Report.Findings { // several may have the same repair
+		if made.Has(keyOf(f.Repair)) {
+			g.Made = append(g.Made, f)
+		}
+	}
 	g.latest = tried.checked
 	g.edited = tried.edited
-	for _, c := range chosen {
-		g.Made = append(g.Made, c.finding)
+}
+
+// withholdSuppressed keeps out each repair that would also change an object whose finding is suppressed, as where one
+// line prints both.
+func (g *gatherer) withholdSuppressed() {
+	suppressed := map[string]string{} // the objects, by the keys of their repairs
+	for _, f := range g.latest.Report.Suppressed {
+		suppressed[keyOf(f.Repair)] = f.Object
+	}
+	for _, f := range g.latest.Report.Findings {
+		if other := suppressed[keyOf(f.Repair)]; f.Fixable && other != "" {
+			g.withhold(f, other+" would change too, whose finding is suppressed")
+		}
 	}
 }
 
 // withhold keeps a repair out of all later rounds, and notes the harm that it would do.
-func (g *gatherer) withhold(c choice, harm string) {
-	g.declined.Insert(keyOf(c.repair.Edits))
-	why := fmt.Sprintf("the repair of %s in %s is left out, since with it %s", c.finding.Rule, c.finding.Object, harm)
+func (g *gatherer) withhold(f finding.Finding, harm string) {
+	g.declined.Insert(keyOf(f.Repair))
+	why := fmt.Sprintf("the repair of %s in %s is left out, since with it %s", f.Rule, f.Object, harm)
 	g.Withheld = append(g.Withheld, why)
 }
 

@@ -114,6 +114,17 @@ func (c *Chart) Behind(actions []*Action) []*Action {
 	return all
 }
 
+// changers are the functions that change a mapping in place.
+var changers = []string{"set", "unset", "merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite"}
+
+// MayChangeValues reports whether a template might change the values, and so what the templates after it print.
+func (c *Chart) MayChangeValues() bool {
+	changes := func(a *Action) bool { return a.CallsFunction(changers...) }
+	return slices.ContainsFunc(changers, func(name string) bool {
+		return slices.ContainsFunc(c.actionsOfFilesWith(name+" "), changes)
+	})
+}
+
 // Needed lists the templates that must be rendered for some to print what they do: those themselves, and any that one
 // of them includes by its path. It goes by base names.
 func (c *Chart) Needed(wanted []string) []string {

@@ -41,9 +41,7 @@ type Map struct {
 	documents  map[string]map[identity][]Document // by template, once it has been parsed
 }
 
-// Chart traces some objects of the chart of a request. It renders only their templates, unless those do not print them
-// by themselves, as when one relies on what another has done to the values. Post-renderers are left out, since they
-// keep no lines.
+// Chart traces some objects of the chart of a request. Post-renderers are left out, since they keep no lines.
 func Chart(ctx context.Context, pool *render.Pool, r render.Request, objects []*plan.Object) (*Map, error) {
 	files, err := r.Chart.Read()
 	if err != nil {
@@ -61,20 +59,9 @@ func Chart(ctx context.Context, pool *render.Pool, r render.Request, objects []*
 	for _, o := range objects {
 		templates = append(templates, path.Base(o.Template))
 	}
-	narrow := r
-	narrow.Only = m.Templates.Needed(templates)
-	isMissing := func(o *plan.Object) bool { return m.Find(o) == nil }
-	if m.render(ctx, pool, narrow, files) == nil && !slices.ContainsFunc(objects, isMissing) {
-		return m, nil
-	}
-	return m, m.render(ctx, pool, r, files)
-}
-
-// render marks the lines of the templates that the request keeps, and takes in what they print.
-func (m *Map) render(ctx context.Context, pool *render.Pool, r render.Request, files chartfile.Chart) (err error) {
-	files = slices.Clone(files)
+	wanted := render.Narrowing{Only: m.Templates.Needed(templates)}
 	for i, f := range files {
-		if syntax.IsTemplate(f.Name) && path.Base(f.Name) != "NOTES.txt" && r.Keeps(f.Name, f.Data) {
+		if syntax.IsTemplate(f.Name) && path.Base(f.Name) != "NOTES.txt" && wanted.Keeps(f.Name, f.Data) {
 			files[i].Data = []byte(m.mark(m.Templates.File(f.Name)))
 		}
 	}
@@ -82,6 +69,21 @@ func (m *Map) render(ctx context.Context, pool *render.Pool, r render.Request, f
 	r.Previous = nil
 	r.Verbatim = true // the marks survive only in the printed text
 	r.Steady = true
+
+	// The other templates are left out, unless the wanted ones may depend on them.
+	if !m.Templates.MayChangeValues() {
+		narrow := r
+		narrow.Only = wanted.Only
+		isMissing := func(o *plan.Object) bool { return m.Find(o) == nil }
+		if m.render(ctx, pool, narrow) == nil && !slices.ContainsFunc(objects, isMissing) {
+			return m, nil
+		}
+	}
+	return m, m.render(ctx, pool, r)
+}
+
+// render takes in what the marked templates print.
+func (m *Map) render(ctx context.Context, pool *render.Pool, r render.Request) (err error) {
 	m.result, err = pool.Run(ctx, r)
 	if err != nil {
 		return err
