@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/helm-shoal/shoal/harness/internal/live/proxy"
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
@@ -93,7 +94,14 @@ func (a *ArgoCD) Sync(ctx context.Context, commit, release string) error {
 	if err := a.merge(ctx, application, release, patch); err != nil {
 		return err
 	}
-	o, err := a.await(ctx, longest, application, release, idle)
+	touched := time.Now()
+	o, err := a.await(ctx, longest, application, release, func(o *kube.Object) error {
+		if isUnnoticed(o) && time.Since(touched) > touchEvery {
+			touched = time.Now()
+			return cmp.Or(a.touch(ctx, release), idle(o))
+		}
+		return idle(o)
+	})
 	if err != nil {
 		return err
 	}
@@ -102,6 +110,21 @@ func (a *ArgoCD) Sync(ctx context.Context, commit, release string) error {
 		return failureOf(reasons(operation))
 	}
 	return nil
+}
+
+// isUnnoticed reports whether an Application has an operation that the controller has not begun.
+func isUnnoticed(o *kube.Object) bool {
+	phase := kube.Text(o.Object, "status", "operationState", "phase")
+	return o.Object["operation"] != nil && phase != "Running" && phase != "Terminating"
+}
+
+const touchEvery = 5 * time.Second
+
+// touch has the controller read an Application again. After it has patched one, it writes the answer into its cache,
+// even over a newer version. It then knows nothing of an operation that came in between, until the next change.
+func (a *ArgoCD) touch(ctx context.Context, release string) error {
+	patch := fmt.Sprintf(`{"metadata":{"annotations":{"shoal.local/touched":%q}}}`, time.Now().Format(time.RFC3339))
+	return a.merge(ctx, application, release, patch)
 }
 
 // failureOf blames the chart for a sync that has failed, unless Argo CD could not read the cluster in the first place.

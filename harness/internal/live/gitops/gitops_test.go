@@ -59,3 +59,16 @@ func TestASyncThatCouldNotReadTheClusterIsNoFailureOfTheChart(t *testing.T) {
 	g.Expect(failureOf("one or more objects failed to apply")).To(BeAssignableToTypeOf(Failure("")))
 	g.Expect(failureOf("ComparisonError: failed to get cluster info for x")).NotTo(BeAssignableToTypeOf(Failure("")))
 }
+
+func TestAnOperationIsUnnoticedUntilTheControllerHasBegunIt(t *testing.T) {
+	for application, want := range map[string]bool{
+		`operation: {}`: true,
+		`operation: {}, status: {operationState: {phase: Succeeded}}`: true,
+		`operation: {}, status: {operationState: {phase: Running}}`:   false,
+		`status: {operationState: {phase: Succeeded}}`:                false,
+	} {
+		objects, err := kube.Decode([]byte("{apiVersion: v1, kind: Application, metadata: {name: a}, " + application + "}"))
+		NewWithT(t).Expect(err).NotTo(HaveOccurred())
+		NewWithT(t).Expect(isUnnoticed(objects[0])).To(Equal(want), application)
+	}
+}
