@@ -212,6 +212,36 @@ func (view pitfallView) IsRescued() bool {
 	return len(view.Rescues) > 0 && !slices.ContainsFunc(view.Rescues, hasNotWorked)
 }
 
+// commands joins those of all the ways of the rescue.
+func (view pitfallView) commands() string {
+	var all string
+	for _, way := range view.Rescue.Ways {
+		all += way.Commands + "\n"
+	}
+	return all
+}
+
+// HasCommands reports whether the rescue has anything to type. What is done in Git is only a comment.
+func (view pitfallView) HasCommands() bool {
+	return strings.Contains("\n"+view.commands(), "\nhelm ") || strings.Contains("\n"+view.commands(), "\nkubectl ")
+}
+
+// Adaptations tell a reader which parts of the rescue's commands hold only for the example.
+func (view pitfallView) Adaptations() []string {
+	var sentences []string
+	for _, part := range []struct{ sign, sentence string }{
+		{"charts/", "For the path under charts/, take your own chart with the change that is shown below."},
+		{"helm upgrade", "Give an upgrade all the values that you always give."},
+		{" --set ", "What follows --set is a value of the example's chart, and yours may have another name for it."},
+		{"helm rollback", "The number after rollback is a revision of the example, and `helm history` lists yours."},
+	} {
+		if strings.Contains(view.commands(), part.sign) {
+			sentences = append(sentences, part.sentence)
+		}
+	}
+	return sentences
+}
+
 // contrast sets the first control beside each failure, in a scenario that has no fix to compare it with.
 func (view *pitfallView) contrast() {
 	if view.Fix != nil || len(view.OtherFixes) > 0 || len(view.Controls) == 0 {
