@@ -6,9 +6,9 @@ story: >-
   A chart runs its migration as a pre-upgrade hook, under the application's ServiceAccount. With Helm it has worked for
   years. Deployed to a new cluster by Argo CD, the Application stays at Syncing for ever, with a Job that has no pod.
 cause: >-
-  Helm runs a pre-upgrade hook only when the release exists, and so its ServiceAccount does. Argo CD knows no
-  difference between an install and an upgrade. It takes the hook for a PreSync hook, runs it on the first sync too,
-  and waits for it with no timeout before it sends the ServiceAccount.
+  Helm runs a pre-upgrade hook only when the release exists, and so its ServiceAccount does. Argo CD knows no difference
+  between an install and an upgrade. It takes the hook for a PreSync hook, runs it on the first sync too, and waits for
+  it, by default with no timeout, before it sends the ServiceAccount.
 labels: [catalogue, hooks, gitops]
 rules: [hook-needs-resource]
 charts: ../../charts/argocd-first-sync
@@ -30,8 +30,13 @@ variants:
       - never: {request: "*", of: ServiceAccount/app, for: 3s}
     rescue:
       summary: >-
-        The sync that hangs does not give way to a new commit. Commit the repaired chart, end that sync, and sync
-        again.
+        In the chart, make the Job a Sync hook of Argo CD's, in a wave after the objects that it needs and before the
+        workloads that need it. Commit that, end the sync that hangs with argocd app terminate-op, since it does not
+        give way to a new commit, and sync again. If you cannot change the chart, end the sync, sync only the object
+        that the Job lacks, and then sync everything.
+      cost: >-
+        Either way the Job runs on a first install, which it never did under Helm, so it must cope with an empty
+        database.
       steps:
         - upgrade: {chart: sync-hook}
         - expect: {state: Complete, of: Job/migrate}

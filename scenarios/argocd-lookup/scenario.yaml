@@ -26,9 +26,14 @@ variants:
       - expect: {state: Updated, of: Secret/database, text: password}
     rescue:
       summary: >-
-        No command of Argo CD's brings the old password back, since it stores no manifests. Take it from a pod that
-        started before the sync, or set a new one in the database. Put it into a Secret that is made outside the
-        chart, and only then sync again.
+        Turn automatic sync off and restart no pod, since Argo CD stores no manifests and cannot bring the old password
+        back. Read the password from the environment of a container that has run since before it changed, such as the
+        database's own, or from a backup. If there is no copy, set a new password in the database itself. Put the
+        password into a Secret that you make outside the chart under a new name, and have the chart use that Secret and
+        generate none. Only then sync again, and restart the pods that still have a wrong password.
+      cost: >-
+        The old password may be lost for good when the last container that has it stops. The database's data is not
+        lost, so do not delete its claim to get back in.
 
   - name: helm
     role: control
@@ -45,7 +50,10 @@ variants:
     role: fix
     recommended: true
     summary: The Secret is made outside the chart, which only names it
-    tradeoff: Something other than the chart must make the Secret.
+    tradeoff: >-
+      Something other than the chart must make the Secret. To keep the name of a Secret that the chart has made, as this
+      example does, annotate the live Secret with argocd.argoproj.io/sync-options: Prune=false before the sync that
+      drops it from the chart.
     deployers: [argocd]
     steps:
       - apply: {file: secret.yaml}

@@ -25,8 +25,9 @@ variants:
       - never: {state: Synced, of: Application/demo, for: 5s}
     rescue:
       summary: >-
-        Nothing is broken, and the application runs as it should. Commit the repaired chart to make the Application
-        Synced.
+        Nothing is broken, and the application runs as it should. Look in the Application's diff for the fields that the
+        live object has and the manifest lacks. Write them into the template with their live values, commit that, and
+        sync.
       steps:
         - upgrade: {chart: explicit}
         - expect: {read: present, of: Application/demo, field: .status.sync.status, equals: Synced}

@@ -7,7 +7,7 @@ story: >-
   never ends, the pod says that the ConfigMap is not found, and Argo CD shows that ConfigMap as missing.
 cause: >-
   An object with no wave is in wave 0, which comes before wave 1. Argo CD sends a wave only when the one before is
-  healthy, and has no timeout. The Deployment waits for the ConfigMap, and the ConfigMap for the Deployment.
+  healthy, and by default has no timeout. The Deployment waits for the ConfigMap, and the ConfigMap for the Deployment.
 labels: [catalogue, ordering, gitops]
 rules: [wave-deadlock]
 charts: ../../charts/argocd-waves
@@ -29,8 +29,10 @@ variants:
       - never: {request: "*", of: ConfigMap/settings, for: 3s}
     rescue:
       summary: >-
-        The sync that hangs does not give way to a new commit. Commit the repaired chart, end that sync, and sync
-        again.
+        Change the annotations argocd.argoproj.io/sync-wave so that the object that the pod lacks is in the workload's
+        wave or an earlier one. Commit that, end the sync that hangs with argocd app terminate-op, since it does not
+        give way to a new commit, and sync again. If you cannot change the chart, end the sync, sync only the missing
+        object, and then sync everything.
       steps:
         - upgrade: {chart: in-order}
         - expect: {read: ready, of: Deployment/app}
@@ -46,7 +48,9 @@ variants:
       Argo CD sends a wave only when the one before is healthy, and a claim is healthy only when it is bound. Most
       storage classes have volumeBindingMode WaitForFirstConsumer, and bind a claim only for a pod. That pod is in the
       next wave.
-    remedy: Put the claim into the wave of its pod.
+    remedy: >-
+      Put the claim into the wave of the workload that mounts it. If that has no sync-wave annotation, take the claim's
+      away too.
     tradeoff: A claim that cannot be bound now shows only when its pod waits for it.
     addons: [storage]
     deployers: [argocd]
@@ -57,8 +61,9 @@ variants:
       - never: {request: "*", of: Deployment/app, for: 3s}
     rescue:
       summary: >-
-        Commit the repaired chart, end the sync that hangs, and sync again. The claim has no volume yet, so no data is
-        at risk.
+        Give the claim the same argocd.argoproj.io/sync-wave as the workload that mounts it, or none if that has none.
+        Commit that, end the sync that hangs with argocd app terminate-op, since it does not give way to a new commit,
+        and sync again. The claim has no volume yet, so no data is at risk.
       steps:
         - upgrade: {chart: claim-with-pod}
         - expect: {read: ready, of: Deployment/app}

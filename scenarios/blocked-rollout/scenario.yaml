@@ -37,8 +37,15 @@ variants:
       - never: {log: serving two, since: start, for: 2s}
       - &old-stays {never: {<<: *old-stops, since: start}}
     rescue:
-      summary: Upgrade to a chart that stops the old pod first. The pod that was stuck then goes on to serve.
-      cost: Nothing serves from the old pod's stop until the new pod is ready.
+      summary: >-
+        The old version still serves. To call the upgrade off, roll back to the last revision whose pods became ready;
+        without --wait, helm history shows even the stuck one as deployed. To go on instead, upgrade again with the same
+        values and with maxSurge 0 and maxUnavailable 1 in the Deployment's strategy, so that an old pod is stopped
+        first. The pod that was stuck then goes on to serve.
+      cost: >-
+        With one replica, nothing serves from the old pod's stop until the new pod is ready, or until you roll back if
+        it never is. If both pods are on one node they can overlap on the volume, which can damage the data of a program
+        that does not lock it. A rollback does not undo what the upgrade's hooks have done to data.
       steps:
         - upgrade: {chart: no-surge, set: {message: two}}
         - expect: {log: serving two, of: Deployment/app}
@@ -54,8 +61,9 @@ variants:
       cluster may use a ReadWriteOncePod claim, so the scheduler places no new pod while the old one runs. Each waits
       for the other.
     remedy: >-
-      Give the Deployment maxSurge 0 and maxUnavailable 1, so that an old pod is stopped first. This chart takes its
-      strategy from the values.
+      Give the Deployment maxSurge 0 and maxUnavailable 1 under spec.strategy.rollingUpdate, so that an old pod is
+      stopped first. The example's chart takes its strategy from the values. If yours does not, write it into the
+      template.
     tradeoff: Every rollout has a gap in which nothing serves.
     addons: [storage]
     steps:
@@ -71,8 +79,14 @@ variants:
           before: *old-stops
       - *old-stays
     rescue:
-      summary: Upgrade once more, with a strategy that stops the old pod first.
-      cost: Nothing serves from the old pod's stop until the new pod is ready.
+      summary: >-
+        The old version still serves. To call the upgrade off, roll back to the last revision whose pods became ready;
+        without --wait, helm history shows even the stuck one as deployed. To go on instead, upgrade again with the same
+        values and with maxSurge 0 and maxUnavailable 1 in the Deployment's strategy, so that an old pod is stopped
+        first.
+      cost: >-
+        With one replica, nothing serves from the old pod's stop until the new pod is ready, or until you roll back if
+        it never is. A rollback does not undo what the upgrade's hooks have done to data.
       steps:
         - &repair {upgrade: {values: [no-surge.yaml], set: {message: two}}}
         - &serves-two {expect: {log: serving two, of: Deployment/app}}
@@ -90,8 +104,9 @@ variants:
       holds between old and new pods too. With as many replicas as nodes, the new pod has no node until an old one
       goes. Each waits for the other.
     remedy: >-
-      Give the Deployment maxSurge 0 and maxUnavailable 1, so that an old pod is stopped first. This chart takes its
-      strategy from the values.
+      Give the Deployment maxSurge 0 and maxUnavailable 1 under spec.strategy.rollingUpdate, so that an old pod is
+      stopped first. The example's chart takes its strategy from the values. If yours does not, write it into the
+      template.
     tradeoff: One replica fewer serves during every rollout.
     nodes: 2
     steps:
@@ -107,8 +122,14 @@ variants:
           before: {state: Deleting, of: Deployment/app}
       - never: {state: Deleting, of: Deployment/app}
     rescue:
-      summary: Upgrade once more, with a strategy that stops the old pod first.
-      cost: One replica fewer serves until the rollout has ended.
+      summary: >-
+        The old version still serves. To call the upgrade off, roll back to the last revision whose pods became ready;
+        without --wait, helm history shows even the stuck one as deployed. To go on with no pod missing, add a node that
+        the new pod may run on. Otherwise upgrade again with the same values and with maxSurge 0 and maxUnavailable 1 in
+        the Deployment's strategy, so that an old pod is stopped first.
+      cost: >-
+        Without another node, one replica fewer serves until the rollout has ended. A rollback does not undo what the
+        upgrade's hooks have done to data.
       steps:
         - *repair
         - *serves-two
@@ -125,9 +146,10 @@ variants:
       By default a Deployment of up to three replicas stops no old pod until a new one is ready. Only one pod on a
       node can have a host port, so the scheduler places no new pod while the old one runs. Each waits for the other.
     remedy: >-
-      Give the Deployment maxSurge 0 and maxUnavailable 1, so that an old pod is stopped first. This chart takes its
-      strategy from the values.
-    tradeoff: Every rollout has a gap in which nothing serves.
+      Give the Deployment maxSurge 0 and maxUnavailable 1 under spec.strategy.rollingUpdate, so that an old pod is
+      stopped first. The example's chart takes its strategy from the values. If yours does not, write it into the
+      template.
+    tradeoff: With one replica, every rollout has a gap in which nothing serves.
     nodes: 1
     steps:
       - install: {}
@@ -142,8 +164,14 @@ variants:
           before: *old-stops
       - *old-stays
     rescue:
-      summary: Upgrade once more, with a strategy that stops the old pod first.
-      cost: Nothing serves from the old pod's stop until the new pod is ready.
+      summary: >-
+        The old version still serves. To call the upgrade off, roll back to the last revision whose pods became ready;
+        without --wait, helm history shows even the stuck one as deployed. To go on with no pod missing, add a node that
+        the new pod may run on. Otherwise upgrade again with the same values and with maxSurge 0 and maxUnavailable 1 in
+        the Deployment's strategy, so that an old pod is stopped first.
+      cost: >-
+        With one replica and no other node, nothing serves from the old pod's stop until the new pod is ready, or until
+        you roll back if it never is. A rollback does not undo what the upgrade's hooks have done to data.
       steps:
         - *repair
         - *serves-two
@@ -161,9 +189,11 @@ variants:
       needs room for one more pod than usual. The quota has none, so the API server refuses the new pod while the old
       one runs.
     remedy: >-
-      Give the Deployment maxSurge 0 and maxUnavailable 1, so that an old pod is stopped first. This chart takes its
-      strategy from the values. Or raise the quota by what one pod needs.
-    tradeoff: Every rollout has a gap in which nothing serves.
+      Give the Deployment maxSurge 0 and maxUnavailable 1 under spec.strategy.rollingUpdate, so that an old pod is
+      stopped first. The example's chart takes its strategy from the values. If yours does not, write it into the
+      template. Or raise the quota by what one pod needs. The new message below only makes the rescue start a new
+      ReplicaSet, and is no part of the cure.
+    tradeoff: With one replica, every rollout has a gap in which nothing serves.
     steps:
       - apply: {file: quota.yaml}
       - require: {read: present, of: ResourceQuota/one-pod, field: .status.used.pods, equals: "0"}
@@ -176,9 +206,14 @@ variants:
       - *old-stays
     rescue:
       summary: >-
-        Upgrade once more, with a strategy that stops the old pod first. Change the pod too, as the new message does
-        here: a ReplicaSet that has been refused tries ever more rarely, and a new one tries at once.
-      cost: Nothing serves from the old pod's stop until the new pod is ready.
+        The old version still serves. To call the upgrade off, roll back to the last revision whose pods became ready;
+        without --wait, helm history shows even the stuck one as deployed. To go on, raise the quota by what one pod
+        needs, or else upgrade again with the same values and with maxSurge 0 and maxUnavailable 1 in the Deployment's
+        strategy, so that an old pod is stopped first. Either way, change something in the pod's template too, such as
+        an annotation: a ReplicaSet that has been refused tries ever more rarely, and a new one tries at once.
+      cost: >-
+        With one replica and no more quota, nothing serves from the old pod's stop until the new pod is ready, or until
+        you roll back if it never is. A rollback does not undo what the upgrade's hooks have done to data.
       steps:
         - upgrade: {values: [no-surge.yaml], set: {message: three}}
         - expect: {log: serving three, of: Deployment/app}

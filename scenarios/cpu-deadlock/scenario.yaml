@@ -3,9 +3,9 @@ formatVersion: 1
 name: cpu-deadlock
 title: A release that does not fit stays stuck after its requests are lowered in Git
 story: >-
-  Flux installs a monitoring chart whose Grafana and Prometheus ask for 600m CPU in all. One pod stays Pending on a
-  node that has 14m free of 1900m. The requests are lowered to 250m in Git, and nothing changes. Deleting the
-  release, so that Flux installs it again, gets it running.
+  Flux installs a monitoring chart whose Grafana and Prometheus ask for 600m CPU in all. One pod stays Pending on a node
+  that has 14m free of 1900m. The requests are lowered to 250m in Git, and nothing changes. Deleting the release, so
+  that Flux installs it again, gets it running, but deletes the chart's claims too.
 cause: >-
   There are two causes. While the install waits, the release is pending-install and Flux starts nothing else on it, so
   the commit is ignored until the timeout. The upgrade that follows is a rolling update, which starts a new pod before
@@ -44,9 +44,15 @@ variants:
       - *full
     rescue:
       summary: >-
-        Commit the lower requests together with maxSurge 0, so that the old pod goes first. Flux takes the commit up
-        when the operation that is running has timed out.
-      cost: Each old pod stops before its replacement has shown that it works. Nothing is deleted.
+        You need not delete the HelmRelease, which would uninstall the release. If you can add a node or free some CPU,
+        the Pending pod starts by itself. Otherwise commit requests that fit, together with maxSurge 0 and
+        maxUnavailable 1 in each Deployment's strategy, so that the old pod goes first. If you change the chart itself,
+        raise its version too, or by default Flux ignores the change. Flux takes the commit up when the operation that
+        is running has timed out.
+      cost: >-
+        Each old pod stops before its replacement has shown that it works, and what it has in an emptyDir is lost. The
+        upgrade deletes no claim. But if the HelmRelease has retries under install.remediation, Flux uninstalls a failed
+        install before it tries again, and that deletes the claims in the chart's templates.
       steps:
         - commit: {chart: no-surge}
         - expect: {release: deployed}
@@ -57,8 +63,8 @@ variants:
     summary: Plain Helm without Flux, where an upgrade sent during the install is refused
     title: With plain Helm, a release that does not fit refuses the upgrade that would shrink it
     story: >-
-      helm install --wait hangs, with one pod Pending. An upgrade with lower requests, from another terminal, is
-      refused at once. After the timeout that upgrade is taken, and times out too.
+      helm install --wait hangs, with one pod Pending. An upgrade with lower requests, from another terminal, is refused
+      at once. Sent again after the timeout, that upgrade is taken, and its new pods stay Pending too.
     cause: >-
       There are two causes. While the install waits, its revision is pending-install, and Helm refuses every upgrade.
       That ends with the timeout. The upgrade is then a rolling update, which starts a new pod before it stops the old
@@ -82,9 +88,14 @@ variants:
       - {expect: {helm: failed, text: "install: resource Deployment/${namespace}/* not ready"}, only: 4}
     rescue:
       summary: >-
-        Wait until the install has timed out, or end it with Ctrl-C. Then upgrade to the lower requests together with
-        maxSurge 0.
-      cost: Each old pod stops before its replacement has shown that it works. Nothing is deleted.
+        If you can add a node or free some CPU, the Pending pod starts by itself. Otherwise wait until the install has
+        timed out, or end it with Ctrl-C, which marks it as failed. Do not kill Helm outright, since that leaves the
+        release pending. Then upgrade to requests that fit, together with maxSurge 0 and maxUnavailable 1 in each
+        Deployment's strategy.
+      cost: >-
+        Each old pod stops before its replacement has shown that it works, and what it has in an emptyDir is lost. The
+        upgrade deletes no claim. But an install with --atomic (--rollback-on-failure in Helm 4) uninstalls itself at
+        the timeout or at Ctrl-C, and that deletes the claims in the chart's templates.
       steps:
         - upgrade: {chart: no-surge}
         - require: {read: ready, of: Deployment/prometheus}

@@ -31,9 +31,15 @@ variants:
           equals: "1"
     rescue:
       summary: >-
-        Let a release of its own take the CRD over, at its new version, and then upgrade the application. Helm 3
-        believes that it has sent the field already, so it first needs a rollback to a revision that lacks it.
-      cost: Under Helm 3 the application goes back to version 1 for a moment. No custom resource is deleted.
+        First bring the CRD up to date: apply the new chart's file from crds/ with kubectl, or let a release of its own
+        take the CRD over, as the steps below do. Never delete the CRD, since that deletes every object of its kind. If
+        the upgrade was refused, repeat it. If it succeeded and dropped the field, Helm 3 believes that it has sent the
+        field and will not send it again, so set it on the live object with kubectl. Or else roll back to the last
+        revision whose manifest lacks the field, and upgrade again.
+      cost: >-
+        The rollback takes the whole application back to that revision until the upgrade. It deletes the objects that
+        only later revisions have, so a claim or a custom resource among them loses its data. A field that the new CRD
+        no longer has is dropped from every object of its kind.
       steps:
         - install: {release: crds, chart: split-crds-v2, takeOwnership: true, forceConflicts: true, wait: true}
         - {rollback: {revision: 1}, only: 3}

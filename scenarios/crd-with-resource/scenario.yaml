@@ -28,7 +28,13 @@ variants:
       - expect: {read: absent, of: Secret/sh.helm.release.v1.demo.v1}
     rescue:
       summary: >-
-        Helm has stored nothing and sent nothing. Install the CRD first, in a release of its own, and then the rest.
+        Helm has stored nothing and sent nothing, so there is nothing to clean up. If a value turns the chart's custom
+        resources off, install with them off, and then upgrade with them on. Otherwise move the CRD out of the chart
+        into one of its own, install that first, and then the rest.
+      cost: >-
+        Nothing is lost on this cluster. On a cluster whose release already has the CRD, an upgrade to the chart without
+        it deletes the CRD and every object of its kind, unless the live CRD has the annotation helm.sh/resource-policy:
+        keep by then.
       steps:
         - install: {release: crds, chart: split-crds, wait: true}
         - install: {chart: split}

@@ -26,11 +26,15 @@ variants:
       - never: {state: Ready, of: Deployment/database, pod: 2}
     rescue:
       summary: >-
-        Go back to the image of the major that has made the files. PostgreSQL has not touched the files that it
-        refuses, so the rows are there. Do not delete the claim.
+        Do not delete the claim: PostgreSQL has not touched the files that it refuses, so the rows are there. Set the
+        database's image in your values to the exact image that ran before, and upgrade with nothing else changed. The
+        same major on another base image is not enough, since it can sort text differently and so break indexes. To find
+        that image, use helm get manifest on the last revision under which the database ran; a rollback to that revision
+        brings it back too. If the database is a StatefulSet whose crashing pod is not replaced, delete that pod.
       cost: >-
-        Some other databases convert their files as they start, and the old major cannot read those. Take a copy of
-        the volume first.
+        PostgreSQL loses no data by this. Some other databases convert their files as they start, and the old major
+        cannot read those, so with them take a copy of the volume first. A rollback also takes the rest of the release
+        back, and deletes the objects that only later revisions have.
       steps:
         - upgrade: {chart: pinned}
         - *ready

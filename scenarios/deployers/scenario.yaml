@@ -36,13 +36,16 @@ variants:
     rescue:
       summary: >-
         Type nothing. The kubelet tries the mount again, and the pod starts by itself once the class is there. If the
-        event goes on, the class is missing for another reason.
+        event goes on for more than a few minutes, check that the pod's own namespace has a SecretProviderClass of the
+        name that the event gives.
 
   - name: split
     role: fix
     recommended: true
     summary: The SecretProviderClass is in a release of its own, installed first
-    tradeoff: There are two releases, and something must put the class's first.
+    tradeoff: >-
+      There are two releases, and something must put the class's first. Do not uninstall a release that holds data just
+      to move the class out, since that deletes the claims in its templates.
     deployers: [helm, flux, argocd]
     steps:
       - &class {install: {release: class, chart: split-class}}

@@ -21,7 +21,16 @@ variants:
       - &harmful {upgrade: {chart: naive}}
       - symptom: &refused {helm: failed, text: 'status.storedVersions[0]: Invalid value: "v1alpha1"', within: 1s}
     rescue:
-      summary: The CRD is as it was, and no object is harmed. Upgrade to a chart that keeps the old version in the list.
+      summary: >-
+        The CRD is as it was and its objects are unharmed, though other objects of the release may have been upgraded.
+        Do not delete the CRD, since that deletes every object of its kind. To call the upgrade off, roll back to the
+        revision that helm history marks as deployed. To go on, put every version that the CRD's status.storedVersions
+        names back into its spec.versions, with its old schema and storage: false, and upgrade again. Leave the old
+        version served while any client, or the deployed revision of any release, still uses it.
+      cost: >-
+        Without a conversion webhook, a field that only the old version's schema has is lost when its object is next
+        written, so save the objects first if the schemas differ. Once the new version is the stored one, a rollback to
+        a CRD that lacks it is refused in the same way.
       steps:
         - upgrade: {chart: both}
         - expect: {release: deployed}
@@ -30,7 +39,9 @@ variants:
     role: fix
     recommended: true
     summary: Version 2 stores v1, and keeps v1alpha1 in the list without serving it
-    tradeoff: The old version stays in the CRD until every object has been written again and the status has been edited.
+    tradeoff: >-
+      The old version stays in the CRD until every object has been written again and the status has been edited. With
+      served: false, as here, whatever still asks for the old version fails.
     steps:
       - *install
       - upgrade: {}

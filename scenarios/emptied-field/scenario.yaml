@@ -27,9 +27,14 @@ variants:
       - {symptom: {helm: failed, text: "conflict*.data.clusterID", within: 1s}, only: 4}
     rescue:
       summary: >-
-        Delete the finished Job, and upgrade to the chart that leaves the key out. The upgrade makes the Job anew, and
-        that fills the key in once more.
-      cost: The Job runs again. If it draws a new value each time, the old one is lost.
+        First save the value: after a conflict it is still in the ConfigMap, and after an upgrade that emptied it a
+        running pod or a backup may have it. A rollback does not bring it back, since no revision has it. Take the key
+        out of the chart's template and upgrade, without --force-conflicts. If the key is then missing, write the saved
+        value back with kubectl. If you have no copy, or the Job is safe to repeat, delete the finished Job before the
+        upgrade, as the steps below do, so that Helm makes it anew and it fills the key in.
+      cost: >-
+        A Job that is made anew does all of its work again. If it draws a new value each time, the old one is lost, even
+        where the conflict had left it in place.
       steps:
         - delete: {of: Job/filler}
         - upgrade: {chart: left-out, set: {message: two}}
@@ -40,7 +45,7 @@ variants:
     role: fix
     recommended: true
     summary: The chart leaves the key out, so that it belongs to the Job alone
-    tradeoff: Whatever reads the key must allow for its missing until the Job has run.
+    tradeoff: Whatever reads the key must cope without it until the Job has run.
     steps:
       - install: {}
       - *filled

@@ -44,8 +44,15 @@ variants:
       - {rollback: {revision: 1}, only: 4}
       - {expect: *conflict, only: 4}
     rescue:
-      summary: Upgrade to a chart that leaves replicas out. A rollback does not help, since it states them too.
-      cost: Under Helm 3 the Deployment falls to one pod until the autoscaler next acts.
+      summary: >-
+        Take spec.replicas out of the Deployment's template, or set the chart's value that does so, and upgrade. If you
+        cannot, set the replicas in your values to the number that the autoscaler wants now, which gets this one upgrade
+        through. A rollback does not help, since the earlier revision states replicas too. If Helm 3 has already undone
+        the scaling, the autoscaler raises the count again by itself.
+      cost: >-
+        Under Helm 3, the upgrade that drops replicas takes the Deployment to one pod until the autoscaler next acts, so
+        make it at a quiet time. The same holds under Helm 4 for a release that it applies client-side, as it does by
+        default with one that Helm 3 installed.
       steps:
         - upgrade: {chart: no-replicas, set: *label}
         - expect: {release: deployed}
@@ -77,7 +84,13 @@ variants:
           within: 1s
         only: 4
     rescue:
-      summary: Give the release the number that the Deployment should have.
+      summary: >-
+        Set the replicas in your values to the number that the Deployment was scaled to, keep your other values, and
+        upgrade. Helm 4 sees no conflict when the chart's number is the live one, and under Helm 3 this brings the
+        stopped pods back. To have any other number under Helm 4, upgrade with --force-conflicts.
+      cost: >-
+        The flag --force-conflicts overwrites every conflicting field of the release, so first read the whole list in
+        the error.
       steps:
         - upgrade: {set: {replicas: 2}}
         - &two {expect: {read: present, of: Deployment/app, field: .spec.replicas, equals: "2", within: 1s}}
@@ -105,7 +118,13 @@ variants:
       - symptom: &patched {helm: failed, text: 'conflict with "kubectl-patch" using v1: .data.logLevel', within: 1s}
         only: 4
     rescue:
-      summary: Give the release the value that was patched in.
+      summary: >-
+        Put the value that was patched in into your values, keep your other values, and upgrade. Helm 4 sees no conflict
+        when the chart's value is the live one, and under Helm 3 this brings the patched value back. If the chart's
+        value should win instead, upgrade with --force-conflicts under Helm 4.
+      cost: >-
+        No revision has the patched value, so once it is overwritten Helm cannot tell you what it was. The flag
+        --force-conflicts overwrites every conflicting field of the release, so first read the whole list in the error.
       steps:
         - upgrade: {set: {logLevel: debug}}
         - expect: {read: present, of: ConfigMap/settings, field: .data.logLevel, equals: debug}
@@ -129,8 +148,9 @@ variants:
       that Helm has stated before, so that one stays, and it is not allowed beside Recreate. To write rollingUpdate:
       null changes nothing.
     remedy: >-
-      Publish one version that states RollingUpdate with its maxSurge and maxUnavailable, and only then the one with
-      Recreate. The first makes those fields Helm's, so that the second can remove them.
+      Publish one version whose spec.strategy has type: RollingUpdate and a rollingUpdate that states both maxSurge and
+      maxUnavailable, such as 0 and 1. Only then publish the one with type: Recreate and no rollingUpdate. The first
+      makes those fields Helm's, so that the second can remove them.
     tradeoff: No release may skip the first of the two versions.
     differs:
       note: Helm 3's patch clears rollingUpdate. Helm 4's server-side apply removes only what Helm has stated before.
@@ -148,8 +168,12 @@ variants:
       - {expect: &recreates {read: present, of: Deployment/app, field: .spec.strategy, equals: '{"type":"Recreate"}'}, only: 3}
     rescue:
       summary: >-
-        Change the strategy with kubectl, which can remove the field, and then repeat the upgrade. No pod is restarted
-        for this.
+        The Deployment is as it was, so if Recreate can wait, take it out of the chart or values and upgrade again.
+        Otherwise patch the live Deployment with kubectl, setting the strategy's type to Recreate and its rollingUpdate
+        to null in one patch. Then repeat the upgrade.
+      cost: >-
+        The patch restarts no pod. From then on every change of the pod's template, including one in the upgrade that
+        you repeat, stops all old pods first, and nothing serves until a new one is ready.
       steps:
         - patch: {of: Deployment/app, with: '{"spec": {"strategy": {"type": "Recreate", "rollingUpdate": null}}}'}
         - *recreate
