@@ -29,11 +29,12 @@ variants:
       - *ready
     rescue:
       summary: >-
-        Upgrade to a chart in which the objects are no hooks. They lack Helm's marks of ownership, so that one upgrade
-        needs --take-ownership.
+        To get the new settings in at once, edit the ConfigMap by hand and restart the pods. To mend the release, take
+        the hook annotations off in the chart, and upgrade with those same settings. The objects lack Helm's marks of
+        ownership, so that one upgrade needs --take-ownership.
       cost: >-
-        The flag covers every object of the chart, so give it only this once. From then on an uninstall deletes these
-        objects too.
+        The flag covers every object of the chart, even one of another release, so give it only this once. From then
+        on an uninstall deletes the former hooks too, and so does a rollback to a revision in which they were hooks.
       steps:
         - &adopt {upgrade: {chart: ordinary, takeOwnership: true, set: {message: two}}}
         - expect: {log: "message: two"}
@@ -66,9 +67,12 @@ variants:
       - symptom: {exec: failed, of: Deployment/app, command: *whoami, text: You must be logged in to the server (Unauthorized)}
     rescue:
       summary: >-
-        Upgrade to a chart in which the account is no hook, with a change that replaces the pod. The new pod gets a
-        token that is valid.
-      cost: The flag covers every object of the chart, so give it only this once.
+        Restart the pods that use the account, since a new pod gets a valid token. That lasts until the next upgrade.
+        To end it, take the hook annotations off in the chart, and upgrade once with --take-ownership. Pods that are
+        still locked out must be replaced, by that upgrade or by a restart.
+      cost: >-
+        The flag covers every object of the chart, even one of another release, so give it only this once. From then
+        on an uninstall deletes the former hooks too, and so does a rollback to a revision in which they were hooks.
       steps:
         - *adopt
         - expect: {log: "message: two"}
@@ -86,8 +90,12 @@ variants:
       Helm does not update a hook. By default it deletes the object and creates a new one, and
       helm.sh/resource-policy: keep does not stop that. Kubernetes puts the deletion off while a pod uses the claim,
       so the loss comes later than its cause.
-    remedy: Make the claim an ordinary object. Helm sends claims before workloads anyway.
-    tradeoff: With the keep policy, an uninstall leaves the claim behind.
+    remedy: >-
+      Take the annotation helm.sh/hook off the claim, and leave helm.sh/resource-policy: keep on it. Helm sends claims
+      before workloads anyway.
+    tradeoff: >-
+      Where the hook's claim exists and is not Terminating, do not delete it: adopt it, with --take-ownership for one
+      upgrade. With the keep policy, an uninstall leaves the claim behind.
     rules: [unmanaged-dependency]
     addons: [storage]
     differs:
@@ -106,9 +114,14 @@ variants:
       - expect: {state: Unschedulable, of: Deployment/app, pod: 2, text: persistentvolumeclaim "data"}
     rescue:
       summary: >-
-        If the claim is still Terminating, stop no pod, and copy the data out first: a deletion cannot be taken back.
-        Once the claim is gone, upgrade to the repaired chart.
-      cost: The new claim is EMPTY. The data must come from your copy or from a backup.
+        If the claim is still Terminating, stop no pod yet. First set persistentVolumeReclaimPolicy to Retain on its
+        PersistentVolume, then copy the data out through the pod, and check the copy. Only then delete the pods that
+        use the claim, so that it goes. Once it has gone, remove the uid from the volume's spec.claimRef, which keeps
+        the volume for the next claim of that name. Last, upgrade to a chart in which the claim is no hook.
+      cost: >-
+        The deletion cannot be taken back, and the application is down from when its pods stop until the upgrade.
+        Under the reclaim policy Delete, the volume and its data are DELETED with the claim. Unless it gets the old
+        volume, the new claim is EMPTY, and the data must come from your copy or from a backup.
       steps:
         - &no-hook {upgrade: {chart: claim-ordinary}}
         - *ready

@@ -27,8 +27,10 @@ variants:
       - never: {request: create, of: ServiceAccount/app}
     rescue:
       summary: >-
-        A first install that has failed can be upgraded. Upgrade it to the repaired chart. The hook then runs as a
-        pre-upgrade hook.
+        Delete the stuck Job, which has not run and would start by itself once the account exists. Give the hook a
+        ServiceAccount of its own in the chart, as shown below. Upgrade the failed release to the repaired chart. That
+        runs the Job only if it is a pre-upgrade hook too, as here; if it is not, uninstall the release and install it
+        again.
       steps:
         - upgrade: {chart: hook-copy}
         - expect: {state: Complete, of: Job/migrate}
@@ -44,8 +46,12 @@ variants:
     cause: >-
       Helm waits for every pre-upgrade hook before it sends any ordinary object. The hook therefore sees only the
       objects of the previous revision, and the Secret is not among them.
-    remedy: Give the hook a copy of the Secret, under another name, as a hook with a lower weight.
-    tradeoff: The copy is a second object to keep in step with the first.
+    remedy: >-
+      Give the hook a copy of the Secret, under another name, as a pre-upgrade hook with a lower weight than the Job.
+      Have the Job read that copy.
+    tradeoff: >-
+      The copy is a second object to keep in step with the first. A value that each template draws at random would
+      differ between the two.
     steps:
       - install: {}
       - upgrade: {chart: upgrade-only-v2, timeout: 3s}
@@ -57,7 +63,10 @@ variants:
       - expect: {helm: failed, text: pre-upgrade hooks failed, within: 1s}
     rescue:
       summary: >-
-        The old version still runs, since the upgrade has sent nothing but the hook. Upgrade to the repaired chart.
+        The old version still runs, since the upgrade has sent nothing but hooks. Delete the stuck Job, which has not
+        run and would start by itself once the Secret exists. Then give the hook its own copy of the Secret in the
+        chart, and upgrade again. If you only need the status deployed for now, roll back to the last revision that
+        helm history shows as deployed.
       steps:
         - upgrade: {chart: upgrade-only-copy}
         - expect: {state: Complete, of: Job/migrate}
@@ -73,7 +82,9 @@ variants:
     cause: >-
       Helm runs post-delete hooks after it has deleted every ordinary object. The Job's ServiceAccount is one of
       those, so the API server refuses the Job's pod.
-    remedy: Give the hook a ServiceAccount of its own, as a post-delete hook with a lower weight.
+    remedy: >-
+      Give the hook a ServiceAccount of its own, under another name, as a post-delete hook with a lower weight than
+      the Job. Any Role and RoleBinding that the Job needs must be such hooks too.
     tradeoff: The account is a second object to keep in step with the application's.
     steps:
       - install: {}
@@ -83,8 +94,9 @@ variants:
       - expect: {leftovers: some, equals: Job/clean-up}
     rescue:
       summary: >-
-        The release is gone, so there is nothing to uninstall again. Delete the Job, or it runs as soon as a new
-        install brings the account back.
+        The release is gone, so there is nothing to uninstall again. Note from the Job's spec what it was meant to do.
+        Then delete the Job, or it runs as soon as a new install brings the account back, and cleans up under the new
+        release.
       cost: The clean-up has not run, so you must do its work by hand.
       steps:
         - delete: {of: Job/clean-up}
@@ -105,7 +117,7 @@ variants:
       Helm runs hooks of equal weight in the order of their names, whatever their kinds. The account is named after
       the release. demo-hook sorts before migrate, and shop-hook after it, so there Helm waits for the Job before it
       sends the account.
-    remedy: Give the account a lower weight than the Job.
+    remedy: Give the account a lower helm.sh/hook-weight than the Job. A hook that states none has the weight 0.
     tradeoff: Every object that the Job comes to need must get such a weight too.
     steps:
       # demo-hook sorts before migrate, and shop-hook after it.
@@ -120,7 +132,10 @@ variants:
           before: {state: Created, of: ServiceAccount/shop-hook}
       - *failed
     rescue:
-      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      summary: >-
+        Delete the stuck Job, which has not run and would start by itself once the account exists. Give the account a
+        lower hook weight than the Job in the chart. Upgrade the failed release to the repaired chart. That runs the
+        Job only if it is a pre-upgrade hook too, as here; if it is not, uninstall the release and install it again.
       steps:
         - upgrade: {release: shop, chart: weighted}
         - expect: {state: Complete, of: Job/migrate}

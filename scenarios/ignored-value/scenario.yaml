@@ -23,8 +23,12 @@ variants:
       - symptom: {read: present, of: Service/app, field: ".spec.ports[0].port", equals: "80", within: 1s}
     rescue:
       summary: >-
-        Give the value under its new name, and upgrade again. shoal check NEW --from OLD -f VALUES names the values
-        that a new chart ignores.
+        Find the value's new name in the new chart's values.yaml. Upgrade again with the value under that name, and
+        with all your other values. shoal check NEW --from OLD -f VALUES names the values that a new chart ignores. If
+        you cannot find the name, roll back to the revision before the new chart, which helm history shows.
+      cost: >-
+        If the ignored value had switched on a claim, the upgrade may have DELETED that claim, and neither way brings
+        its data back. A rollback deletes what the new chart has added, a claim too, and undoes no migration.
       steps:
         - upgrade: {chart: naive, set: {ports.http: 8080}}
         - *kept
@@ -41,8 +45,8 @@ variants:
       Version 2 has split the name into image.registry and image.repository. It still reads your value, and now takes
       it for the part after the registry.
     remedy: >-
-      Split your value as the new chart does. The chart's authors can make it fail on a repository that begins with a
-      host, as the chart guarded does.
+      Split your value as the new chart does. The chart's authors can have the template call fail when the part of the
+      repository before the first slash has a dot in it, as a host does.
     tradeoff: These values no longer suit version 1, should you go back to it.
     rules: [misread-value]
     steps:
@@ -55,7 +59,11 @@ variants:
           equals: registry.example.com/mirror.example.com/team/app:1
           within: 1s
     rescue:
-      summary: Upgrade again, with the registry in its own value.
+      summary: >-
+        Upgrade again, with the mirror's host in the new chart's value for the registry, and only the rest of the name
+        in its value for the repository. Give all your other values too. Or roll back to the revision before the new
+        chart, which helm history shows.
+      cost: A rollback deletes what the new chart has added, a claim and its data too, and undoes no migration.
       steps:
         - upgrade: {chart: naive, set: {image.registry: mirror.example.com, image.repository: team/app}}
         - expect:
@@ -74,7 +82,9 @@ variants:
     cause: >-
       A value that you do not set comes from the chart that is being installed. Version 2 has another default, and
       Helm does not compare the two.
-    remedy: State in your own values whatever others rely on.
+    remedy: >-
+      State in your own values whatever others rely on, such as a port, even where it equals the default. Before an
+      upgrade, compare what helm show values prints for the two versions.
     tradeoff: You no longer get a better default when the chart's authors choose one.
     rules: [changed-default]
     steps:
@@ -83,7 +93,9 @@ variants:
       - upgrade: {}
       - symptom: {read: present, of: Service/app, field: ".spec.ports[0].port", equals: "8000", within: 1s}
     rescue:
-      summary: Upgrade again, with the old default as a value of your own.
+      summary: >-
+        Find the old default: helm get values shows it with --all, if --revision names the revision before the new
+        chart. Upgrade again, with that default as a value of your own, and with all your other values.
       steps:
         - upgrade: {set: {port: 80}}
         - expect: {read: present, of: Service/app, field: ".spec.ports[0].port", equals: "80", within: 1s}

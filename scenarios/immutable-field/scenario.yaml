@@ -30,11 +30,15 @@ variants:
       - expect: {release: failed, text: revision 2}
     rescue:
       summary: >-
-        Delete the Deployment without its pods, and upgrade to the repaired chart. The new Deployment adopts the old
-        pod, and removes it only when a new one is ready. The Job gets a new name, so Helm replaces it.
+        The refused objects are as they were, though others may have been upgraded. To go back, roll back to the last
+        revision that helm history shows as deployed. To go forward, first take the version out of the chart's
+        selector and give the Job a new name, as shown below. Then delete the Deployment with --cascade=orphan, which
+        leaves its pods running, and upgrade. The new Deployment adopts the old pods, and replaces them as in any
+        rollout.
       cost: >-
-        The Job runs again. Old pods are adopted only if they have every label of the new selector; others must be
-        deleted by hand.
+        A rollback DELETES what the failed revision has added, a new claim too. Going forward runs the Job again. Old
+        pods are adopted only if they have every label of the new selector; otherwise delete their ReplicaSet by hand,
+        once the new pods are ready.
       steps:
         - &orphan {delete: {of: Deployment/app, orphan: true}}
         - upgrade: {chart: stable-v2}
@@ -51,12 +55,15 @@ variants:
       New values make a Service headless, shrink a claim, and change a Job's completions, an immutable ConfigMap and a
       StorageClass. The upgrade fails with an error for each.
     cause: >-
-      Kubernetes lets none of these fields change once the object exists. Helm patches an object whose name stays the
-      same, and never recreates it.
+      Kubernetes lets none of these fields change once the object exists, except that a claim may grow if its
+      StorageClass allows that. Helm patches an object whose name stays the same, and never recreates it.
     remedy: >-
-      Give an object a new name along with such a change, so that Helm creates that one and deletes the old. A claim
-      holds data, so it keeps its name and its size. This chart ends its names with the value suffix.
-    tradeoff: Whatever refers to a renamed object must follow.
+      Give an object a new name along with such a change, so that Helm creates that one and deletes the old. To allow
+      that, end metadata.name with a value in the template of each such object; this chart calls that value suffix. A
+      claim holds data, so it keeps its name, and never gets a smaller size.
+    tradeoff: >-
+      Whatever refers to a renamed object must follow, except that an existing claim cannot change its
+      storageClassName.
     addons: [storage]
     steps:
       - install: {}
@@ -84,11 +91,13 @@ variants:
           within: 1s
     rescue:
       summary: >-
-        The refused objects are as they were. Upgrade again with new names for them, and with the old size for the
-        claim.
+        The refused objects are as they were, though others may have been upgraded. The safest way out is to put the
+        old values back and upgrade again. If you need the change, give each refused object but the claim a new name,
+        and upgrade with the claim at its old size. Below, the example chart's own value suffix does that renaming.
       cost: >-
-        The old Service goes, with its name and its address, and the Job runs again. Do not rename the claim: that
-        DELETES it, with the data.
+        A renamed Service loses its old name and its address, and a renamed Job runs again. Existing claims keep the
+        old name of a renamed StorageClass. Do not rename the claim: that DELETES it, with the data. Beware of
+        fullnameOverride and nameOverride, which usually rename the claim too.
       steps:
         - upgrade: {values: [more-fields.yaml], set: {suffix: -v2, size: 2Gi}}
         - expect: {release: deployed, text: revision 3}

@@ -30,8 +30,9 @@ variants:
       - expect: {log: created the table orders, of: Job/migrate}
     rescue:
       summary: >-
-        Type nothing. The Job still runs, and the application comes up at its next restart after that. If it does not
-        restart by itself, delete its pod once the Job is complete.
+        Wait for the Job, which still runs. The application comes up at its next restart after that. If it does not
+        restart by itself, delete its pod once the Job is complete. If the Job has failed, waiting does not help, and
+        its log says why.
 
   - name: post-install-app
     role: attempt
@@ -107,7 +108,10 @@ variants:
     role: fix
     recommended: true
     summary: One chart with no hooks, in which an init container waits for the table that the Job creates
-    tradeoff: The init container's check runs at every start of a pod, and the Job runs again at every upgrade.
+    tradeoff: >-
+      The init container's check runs at every start of a pod, and must look for what the newest migration creates.
+      The Job runs again at every upgrade, and a rollback runs the earlier revision's Job, so it must be safe to
+      repeat.
     steps:
       - install: {}
       - expect: {log: waiting for the table orders, of: Deployment/app}

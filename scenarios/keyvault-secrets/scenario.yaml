@@ -27,9 +27,13 @@ variants:
       - &recorded {symptom: {search: found, value: "${secret.client}", of: Release/monitoring, within: 1s}}
     rescue:
       summary: >-
-        Treat the secret as leaked. Store a new one in the vault, install the class, and upgrade without the old
-        value. Then revoke the old secret.
-      cost: Earlier revisions and commits still hold the old secret, and no upgrade changes that.
+        Treat the secret as leaked: have a new one issued, and store that in the vault. Install the
+        SecretProviderClass, and then upgrade to a chart that mounts it, as shown below. Give that upgrade your values
+        without the secret, since --reuse-values, or giving no values at all, carries it over. Revoke the old secret
+        once the new one works, or at the start if you suspect misuse.
+      cost: >-
+        Earlier revisions and commits still hold the old secret, and no upgrade changes that. Once it is revoked,
+        sign-in fails for any pod that still uses it, and after a rollback to one of those revisions.
       steps:
         - vault: {name: "${namespace}-grafana", value: "${secret.rotated}"}
         - install: {release: class, chart: keyvault-class, values: [application.yaml]}
@@ -48,8 +52,10 @@ variants:
       The driver reads the vault only for a pod that mounts the class as a volume. secretObjects copies what has been
       mounted, so with no mount there is no Secret.
     remedy: >-
-      Mount the class in the pod, even if the program does not read the files. This chart does that with the value
-      vault.mount.
+      Mount the class in the pod, even if the program does not read the files. Add a csi volume with the driver
+      secrets-store.csi.k8s.io, readOnly: true and the class's name in volumeAttributes.secretProviderClass, and give
+      the container a volumeMount for it. If the provider logs in as a service principal, name its Secret in the
+      volume's nodePublishSecretRef. The example chart has all that behind its own value vault.mount.
     tradeoff: The value is in a Secret again, and on a first install the class can race with the pod.
     rules: [synced-secret-never-mounted]
     steps:
@@ -63,7 +69,10 @@ variants:
       - expect: {read: present, of: SecretProviderClass/grafana-oauth, field: ".spec.secretObjects[0].secretName", equals: grafana-oauth}
       - never: {state: Created, of: Secret/grafana-oauth, for: 3s}
     rescue:
-      summary: Upgrade to a chart whose pod mounts the class.
+      summary: >-
+        Upgrade so that the pod mounts the class as a volume, by a value if your chart has one for that, or else by
+        the change described below. The driver creates the Secret when the new pod mounts the volume, and the pod then
+        starts.
       steps:
         - upgrade: {values: [application.yaml], set: {vault.mount: true}}
         - expect: {state: Created, of: Secret/grafana-oauth}
@@ -78,7 +87,9 @@ variants:
       The provider logs in to Azure with the Secret that the volume names in nodePublishSecretRef. That holds a wrong
       or expired client secret, and the provider passes Azure's refusal on. The mount race says "failed to get
       secretproviderclass" instead.
-    remedy: The chart is sound. Name a Secret that has a valid client secret of the service principal.
+    remedy: >-
+      The chart is sound. Have nodePublishSecretRef name a Secret, in the pod's namespace, that has a valid client
+      secret of the service principal. In the example it is enough to drop the value that named the wrong one.
     tradeoff: That Secret is made outside the chart, and must be renewed before it expires.
     steps:
       - *store
@@ -92,7 +103,10 @@ variants:
           before: {state: Running, of: Deployment/grafana}
       - never: {event: FailedMount, text: failed to get secretproviderclass, since: start}
     rescue:
-      summary: Upgrade with the name of the right Secret, which here is the default.
+      summary: >-
+        Find the Secret that the pod's volume names in nodePublishSecretRef. If it is the right Secret, put a valid
+        clientid and clientsecret into it, and the pod starts at the kubelet's next try. If it is the wrong one,
+        upgrade with the name of the right one, as the example does by going back to its chart's default.
       steps:
         - upgrade: {chart: keyvault, values: [application.yaml]}
         - *token

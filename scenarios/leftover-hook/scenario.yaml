@@ -39,9 +39,12 @@ variants:
         only: 4
     rescue:
       summary: >-
-        Upgrade to a chart whose hook has the policy before-hook-creation. Helm follows the new chart's policy, and
-        deletes the old Job first.
-      cost: The failed Job's log goes with it.
+        Save the failed Job's log, and mend what made it fail. Then delete the Job and repeat the upgrade, which needs
+        no change to the chart. Or upgrade to a chart whose hook has the policy before-hook-creation. Helm follows the
+        new chart's policy, and deletes the old Job first.
+      cost: >-
+        The failed Job's log goes with it. The migration runs again from its start, so check first what the failed run
+        has left half done.
       steps:
         - upgrade: {chart: replaced, set: {schema: 3}}
         - expect: {log: migrated to schema 3}
@@ -88,7 +91,9 @@ variants:
     cause: >-
       A quota on limits.memory makes every container in the namespace state that limit, a hook's among them. It is the
       pod that is refused and not the Job, so Helm sees no error.
-    remedy: State in every hook, the tests too, the resources that the quota counts.
+    remedy: >-
+      In every container of every hook, the tests too, state the resources that the quota counts. Here that is
+      resources.limits.memory.
     tradeoff: The hook must fit that limit, and the quota must have room for it.
     rules: [quota-needs-resources]
     steps:
@@ -103,7 +108,11 @@ variants:
           before: {state: Complete, of: Job/migrate}
       - expect: {helm: failed, text: failed pre-install, within: 1s}
     rescue:
-      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      summary: >-
+        Delete the stuck Job, which has not run; its events name what the quota wants. State that in the hook's
+        containers, by a value if your chart has one, or else in the template. Upgrade the failed release to the
+        repaired chart. That runs the Job only if it is a pre-upgrade hook too, as here; if it is not, uninstall the
+        release and install it again.
       steps:
         - upgrade: {chart: hook-with-limit}
         - &migrated {expect: {state: Complete, of: Job/migrate}}

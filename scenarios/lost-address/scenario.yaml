@@ -23,10 +23,14 @@ variants:
       - symptom: {state: Deleted, of: Service/app}
       - expect: {exec: failed, of: Deployment/app, command: *call, text: wget}
     rescue:
-      summary: Upgrade to a chart that has the old Service beside the new one.
+      summary: >-
+        Bring the old name back: add a Service of that name to the chart, with the old ports and a selector for the
+        new pods, and upgrade. If you cannot change the chart, roll back to the revision before the renaming, which
+        helm history shows.
       cost: >-
-        The old name comes back with another address, so a client that has kept the address must look the name up
-        again.
+        Either way the old name comes back with another address, so a client that has kept the address must look the
+        name up again. A rollback also deletes the new Service and whatever else the new version has added, a claim
+        and its data too.
       steps:
         - upgrade: {chart: both-names, wait: true}
         - *answers

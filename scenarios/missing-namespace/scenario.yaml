@@ -20,7 +20,13 @@ variants:
       - &install {install: {chart: naive}}
       - symptom: &refused {helm: failed, text: namespaces "team-parts" not found, within: 1s}
     rescue:
-      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      summary: >-
+        Find the value that names the missing namespace, and set it to one that exists; or create that namespace, if
+        you want the objects there. If a template has the name written into it, use .Release.Namespace there. Then
+        upgrade the failed release, since its name is taken and a second install is refused.
+      cost: >-
+        An upgrade runs no hook that is only pre-install or post-install. If the chart needs one, uninstall and
+        install instead, which DELETES what the failed install has created, a claim and its data too.
       steps:
         - upgrade: {chart: own-namespace}
         - expect: {read: present, of: ConfigMap/settings}
@@ -29,7 +35,11 @@ variants:
     role: fix
     recommended: true
     summary: The default is the release's namespace
-    tradeoff: The authors must now give their own namespace, with -n or as a value.
+    tradeoff: >-
+      The templates must fall back on .Release.Namespace when the value is empty, as these do. The authors must now
+      give their own namespace, with -n or as a value. A release that has relied on the old default must set the value
+      before it upgrades, or Helm DELETES its objects there, claims too, and creates new ones in the release's
+      namespace.
     steps:
       - install: {}
       - &there {expect: {read: present, of: ConfigMap/settings}}

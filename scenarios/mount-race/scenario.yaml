@@ -46,7 +46,8 @@ variants:
     rescue:
       summary: >-
         Type nothing. The kubelet tries the mount again, and the pod starts by itself once the class is there. If the
-        event goes on, the class is missing for another reason.
+        event goes on for minutes, the class is missing for another reason: check that the pod's own namespace has one
+        of the name that the event gives.
 
   - name: azure-provider
     role: attempt
@@ -105,9 +106,10 @@ variants:
     summary: The SecretProviderClass is in a release of its own, installed first
     tradeoff: >-
       There are two releases, and the class's must be upgraded and rolled back first. To move a naive release over,
-      install the class's release with --take-ownership (and --force-conflicts under Helm 4) and --set adopting=true,
-      which marks the class to be kept, then upgrade the application, then upgrade the class's release without that
-      value.
+      install the class's release with --take-ownership (and --force-conflicts under Helm 4) and with
+      helm.sh/resource-policy: keep on the class, which the example's value adopting=true adds. Then upgrade the
+      application, which without that annotation DELETES the class. Last, upgrade the class's release with that value
+      off.
     steps:
       - install: {release: class, chart: split-class}
       - install: {}

@@ -33,9 +33,16 @@ variants:
       - symptom: {log: "orders: none", of: Deployment/app, pod: 2, before: {log: "orders: 42"}}
     rescue:
       summary: >-
-        If the claim is still Terminating, stop no pod: the data can be read for as long as one uses it. Copy it out,
-        and keep the volume too. Once the claim has gone, only a backup or that volume has the data.
-      cost: A rollback brings back a claim of that name which is EMPTY.
+        If the claim is still Terminating, stop no pod yet. First set persistentVolumeReclaimPolicy to Retain on its
+        PersistentVolume, then copy the data out through the pod, and check the copy. Only then delete the pods that
+        use the claim, so that it goes. Once it has gone, remove the uid from the volume's spec.claimRef, which keeps
+        the volume for the next claim of that name. Last, upgrade to a chart in which the claim is no hook, or roll
+        back to the last revision in which it was none.
+      cost: >-
+        The deletion cannot be taken back, not even by a rollback, and the application is down from when its pods stop
+        until there is a new claim. Under the reclaim policy Delete, the volume and its data are DELETED with the
+        claim. Unless it gets the old volume, the new claim is EMPTY, and the data must come from your copy or from a
+        backup.
 
   - name: keep-too-late
     role: attempt

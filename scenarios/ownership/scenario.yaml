@@ -30,10 +30,15 @@ variants:
       - &nothing-sent {never: {request: "*"}}
       - never: {release: "*", text: revision 2}
     rescue:
-      summary: Helm has sent nothing, and the old version still runs. Upgrade once with --take-ownership.
+      summary: >-
+        Helm has sent nothing, and the old version still runs. Check that the error says "missing key", and names no
+        other release. The narrowest way is to give that one object the label app.kubernetes.io/managed-by: Helm and
+        the annotations meta.helm.sh/release-name and meta.helm.sh/release-namespace, with your release's name and
+        namespace, and to repeat the upgrade. Or upgrade once with --take-ownership, as below.
       cost: >-
-        The flag takes every object of the chart, even from another release. Use it only if the error says "missing
-        key", and names no other release. From then on an uninstall deletes the account.
+        The flag takes every object of the chart, even from another release, and the error names only the first that
+        is in the way. Either way, an uninstall deletes the object from then on, and so does a rollback to a revision
+        in which it was a hook.
       steps:
         - upgrade: {chart: ordinary, takeOwnership: true}
         - expect: {release: deployed, text: revision 2}
@@ -50,8 +55,10 @@ variants:
       Before Helm adds an object to a release, it looks whether one of that name exists. If so, that object must have
       a label and two annotations that name this release. What Helm has installed from crds/ has none of these marks.
     remedy: >-
-      Give the CRD's template the annotation helm.sh/resource-policy: keep, as this chart does. Without it, an
-      uninstall DELETES the CRD and every object of its kind.
+      In the version that moves the CRD, write helm.sh/resource-policy: keep under metadata.annotations in its
+      template. Without it, an uninstall, or a rollback to a revision before the move, DELETES the CRD and every
+      object of its kind. The annotation does not prevent the refusal, so tell the chart's users to write the marks
+      before they upgrade.
     tradeoff: Each installed release needs the marks once, and an uninstall leaves the CRD behind.
     steps:
       - install: {}
@@ -66,11 +73,12 @@ variants:
           within: 1s
     rescue:
       summary: >-
-        Write Helm's marks into the CRD, with your release's name and namespace, and repeat the upgrade. That touches
-        this one object, unlike --take-ownership.
+        Helm has sent nothing, and the old version still runs. First make sure that the CRD's template has
+        helm.sh/resource-policy: keep, and do not delete the CRD. Then write Helm's marks into the CRD, with your
+        release's name and namespace, and repeat the upgrade. That touches this one object, unlike --take-ownership.
       cost: >-
         The CRD now belongs to the release. Unless its template has the keep policy, an uninstall DELETES it, with
-        every object of its kind.
+        every object of its kind in every namespace, and so does a rollback to a revision before the move.
       steps:
         - patch:
             of: *crd
@@ -106,7 +114,9 @@ variants:
     remedy: >-
       Leave the Namespace out of the chart. Do not adopt it: it would then be an object of the release, which an
       uninstall DELETES with all that is in it.
-    tradeoff: Something else must create the namespace and set its labels.
+    tradeoff: >-
+      Something else must create the namespace and set its labels. If an installed release already owns its Namespace,
+      first put helm.sh/resource-policy: keep on the live one, or the upgrade that drops the template DELETES it.
     steps:
       - install: {}
       - symptom:
@@ -115,7 +125,10 @@ variants:
           within: 1s
       - *nothing-sent
     rescue:
-      summary: Helm has stored nothing and sent nothing, so there is nothing to clear away. Install the repaired chart.
+      summary: >-
+        Helm has stored nothing and sent nothing, so there is nothing to clear away. Switch the chart's Namespace off
+        if it has a value for that, or else take that template out, and install again. Do not delete the namespace to
+        make way: that DELETES all that is in it.
       steps:
         - install: {chart: no-namespace}
         - &deployed {expect: {release: deployed}}
@@ -132,8 +145,9 @@ variants:
       a label and two annotations that name this release. A ClusterRole has no namespace, and this one has a fixed
       name, so every release wants the same object.
     remedy: >-
-      Put the release's name into the name of every object that has no namespace. If two releases of one name may live
-      in different namespaces, put the namespace in too.
+      Put the release's name into the name of every object that has no namespace, such as a ClusterRole and its
+      binding. If two releases of one name may live in different namespaces, put the namespace in too. A CRD cannot be
+      named so, and must be left to one release.
     tradeoff: The next upgrade of the first release replaces its object, so whatever refers to that must follow.
     rules: [fixed-name]
     steps:
@@ -148,8 +162,10 @@ variants:
           within: 1s
     rescue:
       summary: >-
-        Install the second release from the repaired chart. Do not use --take-ownership: both releases would have the
-        object, and an uninstall of either would delete it.
+        Helm has sent nothing, and the first release is unharmed. Install the second release with another name for the
+        object, by a value if your chart has one, or else from a chart repaired as shown below. Do not delete the
+        object, and do not use --take-ownership: an uninstall of the second release would then delete what the first
+        still needs.
       steps:
         - install: {release: other, chart: second-release-v2}
         - expect: {read: present, of: ClusterRole/ownership-reader-other}
@@ -169,7 +185,7 @@ variants:
       Two templates of the chart render one ServiceAccount. Helm 3 creates it twice, and the second request is
       refused. Helm 4 applies it twice, and the last one wins.
     remedy: Render the object in one template, or give the two different names.
-    tradeoff: Both parts of the chart then share the one account and its rights.
+    tradeoff: With one template, both parts of the chart share the one account and its rights.
     rules: [duplicate-object]
     differs: {note: Helm 3's second create is refused. Helm 4 applies the object twice and succeeds., worksOn: 4}
     steps:
@@ -178,7 +194,13 @@ variants:
       - {expect: {release: failed, text: revision 1}, only: 3}
       - {expect: {release: deployed}, only: 4}
     rescue:
-      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      summary: >-
+        Find the two templates: helm template prints the object twice, each time under the name of its source. Switch
+        one off or rename it, by a value if your chart has one, or else in the template. Then upgrade the failed
+        release, since its name is taken and a second install is refused.
+      cost: >-
+        An upgrade runs no hook that is only pre-install or post-install. If the chart needs one, uninstall and
+        install instead, which DELETES what the failed install has created, a claim and its data too.
       steps:
         - upgrade: {chart: one-account}
         - expect: {release: deployed, text: revision 2}
@@ -223,8 +245,10 @@ variants:
     recommended: true
     summary: Version 2 adopts the account that the hook left, with --take-ownership
     tradeoff: >-
-      The flag covers every object of the chart, and takes one from another release just as readily, so give it once
-      and not in every pipeline. To adopt one object alone, patch the label and the two annotations into it.
+      The chart needs no change beyond losing its helm.sh/hook annotations, but every installed release must adopt the
+      object once. The flag covers every object of the chart, and takes one from another release just as readily, so
+      give it once and not in every pipeline. To adopt one object alone, patch the label and the two annotations into
+      it.
     steps:
       - *install
       - uninstall: {}

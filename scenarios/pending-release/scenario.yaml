@@ -34,11 +34,15 @@ variants:
       - expect: {read: present, of: Secret/sh.helm.release.v1.demo.v2, field: .metadata.labels.status, equals: pending-upgrade}
     rescue:
       summary: >-
-        First make sure that no Helm is still at work, since a running one has the same status. Then roll back to the
-        last revision that helm history shows as deployed, which is 1 here, and repeat the upgrade.
+        First make sure that no Helm is still at work, since a running one has the same status. If the killed revision
+        has added a claim that you need, put helm.sh/resource-policy: keep on the live claim. Then roll back to the
+        last revision that helm history shows as deployed (1 in the example), and repeat the upgrade. If the old
+        version must not run again, delete the pending revision's Secret, sh.helm.release.v1.NAME.vREVISION, in place
+        of the rollback. Then repeat the very same upgrade, or Helm loses track of what the killed one has created.
       cost: >-
-        The rollback DELETES what the killed revision has added, a new claim too. The old version runs until the
-        upgrade.
+        The rollback DELETES what the killed revision has added, a new claim and its data too, unless that has the
+        keep policy. It undoes no migration, so the old version runs on the data as it is now until the upgrade.
+        Either way, the upgrade's hooks run again.
       steps:
         - rollback: {revision: 1}
         - *retry
@@ -50,7 +54,7 @@ variants:
     summary: Rolling back a killed first install, which has no revision to go back to and needs an uninstall
     title: A killed first install blocks every upgrade, and cannot be rolled back
     story: >-
-      Helm is killed during a first install. The release stays pending-install, and every upgrade is refused. A
+      Helm is killed during a first install. The release stays pending-install, and every upgrade is refused. A plain
       rollback, the usual advice, fails too.
     cause: >-
       Helm writes a revision as pending before it changes anything, and only the same process writes the outcome. That
@@ -75,9 +79,16 @@ variants:
       - symptom: {helm: failed, text: release has no 0 version, within: 1s}
     rescue:
       summary: >-
-        First make sure that no Helm is still at work, since a running one has the same status. Then uninstall the
-        release, and install it again.
-      cost: The uninstall DELETES all that the install has created, its claims too.
+        First make sure that no Helm is still at work, since a running one has the same status. To keep what is there,
+        roll back and name revision 1, which sends that revision's objects again and lifts the lock, but runs no
+        install hook. If such hooks have yet to run, delete the Secret sh.helm.release.v1.NAME.v1 instead, and repeat
+        the same install, which takes the objects up. If the release holds no data that you need, uninstall it and
+        install it again, as below.
+      cost: >-
+        The uninstall DELETES the release's ordinary objects, its claims and their data too. It leaves hooks, CRDs
+        from crds/, objects with the keep policy and, by default, the claims that a StatefulSet has made. Any second
+        install runs the install hooks again, and may generate new passwords that data which has stayed does not
+        accept.
       steps:
         - uninstall: {}
         - *install
@@ -90,7 +101,8 @@ variants:
     tradeoff: >-
       You must first make sure that no Helm is still at work, since a running upgrade has the same status as a dead
       one. The rollback removes what the killed revision added, and the application goes back to the old version until
-      the next upgrade.
+      the next upgrade. No change to the chart prevents the lock. Have the pipeline end Helm with SIGTERM, and give it
+      some seconds to record the failure.
     steps:
       - *install
       - *rolled-out

@@ -26,7 +26,14 @@ variants:
       - &failed {expect: {helm: failed, text: context deadline exceeded, within: 1s}}
       - never: {request: create, of: Job/setup}
     rescue:
-      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      summary: >-
+        Take the hook annotations off the Job, as shown below, and upgrade the failed release to that chart. An
+        upgrade to the same chart does not help, since no upgrade runs a post-install hook. If you cannot change the
+        chart, uninstall the release, and install it without --wait. Leave out --atomic and --rollback-on-failure too,
+        which turn waiting on.
+      cost: >-
+        The upgrade does not run the chart's other post-install hooks, if it has any. The uninstall DELETES what the
+        failed install has created, a claim and its data too.
       steps:
         - upgrade: {chart: ordinary-job, wait: true, waitForJobs: true}
         - expect: {log: read the token, of: Deployment/app}
