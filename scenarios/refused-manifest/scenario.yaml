@@ -30,7 +30,12 @@ variants:
         only: 4
       - &failed {expect: {release: failed, text: revision 1}}
     rescue:
-      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      summary: >-
+        Find the field that the error names, print its value with quote in the template, and upgrade. A first install
+        that has failed can be upgraded too, so there is no need to uninstall. If you cannot change the chart, put a
+        pair of double quotes inside the value itself, so that the template prints them. Take those out again once the
+        chart quotes the value.
+      cost: If a first install has failed, its post-install hooks have not run, and an upgrade runs only upgrade hooks.
       steps:
         - upgrade: {chart: quoted}
         - expect: {read: present, of: Deployment/app, field: &env "..env[*].value", equals: "4"}
@@ -53,7 +58,13 @@ variants:
           text: "spec.strategy.rollingUpdate: Forbidden: may not be specified when strategy `type` is 'Recreate'"
           within: 1s
     rescue:
-      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      summary: >-
+        If the application can bear an old and a new pod at once, set the strategy back to RollingUpdate in your values,
+        and upgrade. If it needs Recreate, change the template so that it leaves rollingUpdate out for that strategy,
+        and upgrade. A first install that has failed can be upgraded too, so there is no need to uninstall.
+      cost: >-
+        With Recreate, every rollout stops all the old pods before it starts a new one. If a first install has failed,
+        its post-install hooks have not run, and an upgrade runs only upgrade hooks.
       steps:
         - upgrade: {chart: rolling-only, set: {strategy: Recreate}}
         - expect: {read: present, of: Deployment/app, field: .spec.strategy.type, equals: Recreate}
@@ -68,10 +79,13 @@ variants:
     cause: >-
       Server-side apply, which Helm 4 uses, tells the items of these lists apart by their name or their port, and
       refuses two with the same one. Helm 3 sends both, and the last variable wins.
-    remedy: Merge the chart's variables with those of the values, and list a port only once.
+    remedy: >-
+      Merge the chart's variables with those of the values, with the values first so that they win. Where two ports have
+      the same number, print only one of them.
     tradeoff: >-
-      The variables are printed in the order of their names. If Helm 3 has installed a variable twice, the patch that
-      takes out one entry takes out both, so upgrade such a release twice.
+      The variables are printed in the order of their names, which matters if one refers to another with $(NAME). A
+      Service or a probe can no longer use the name of a port that is left out. If Helm 3 has installed a variable
+      twice, upgrade that release twice, since the first patch takes out both entries.
     rules: [duplicate-key]
     differs:
       worksOn: 3
@@ -90,7 +104,15 @@ variants:
       - {upgrade: {chart: listed-once}, only: 3}
       - {expect: *has-workers, only: 3}
     rescue:
-      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      summary: >-
+        Take the repeated variable or port, which the error names, out of your values, and upgrade. If you need the
+        override, set it through the chart's own value for that setting, or upgrade to a chart that lists each entry
+        once. As a stopgap, Helm 4 sends both entries if it is given --server-side=false. A first install that has
+        failed can be upgraded too, so there is no need to uninstall.
+      cost: >-
+        If Helm 3 has already installed a variable twice, the patch that takes out one entry takes out both. The new
+        pods then lack the variable until you upgrade a second time. If a first install has failed, its post-install
+        hooks have not run, and an upgrade runs only upgrade hooks.
       steps:
         - upgrade: {chart: listed-once}
         - expect: {read: present, of: Deployment/app, field: *env, equals: "16"}
@@ -125,8 +147,12 @@ variants:
       - {expect: {read: present, of: Deployment/app, field: *env, equals: "8"}, only: 4}
     rescue:
       summary: >-
-        Upgrade to a chart that leaves the whole list out. To give the secret a name does not help, since the item in
-        the cluster still has none.
+        To give the secret a name does not help yet, since the item in the cluster still has none. First upgrade with a
+        chart or values that leave the whole list imagePullSecrets out, which removes that item. If the pods need a pull
+        secret, name it in a second upgrade.
+      cost: >-
+        Each of these upgrades changes the pod template, and so replaces the pods. Pods that need a secret from that
+        list cannot pull their image until the second upgrade.
       steps:
         - upgrade: {chart: named-or-none, set: {workers: 8}}
         - expect: {read: present, of: Deployment/app, field: *env, equals: "8"}
@@ -153,7 +179,15 @@ variants:
       - symptom: {helm: failed, text: "readOnlyRootFilesystem: field not declared in schema", within: 1s}
         only: 4
     rescue:
-      summary: Upgrade the release to the repaired chart. That works for a first install that has failed too.
+      summary: >-
+        Helm 4's error names the field, and kubectl explain shows where the schema has it. Move it there, in the
+        template or in the values that supply it, and upgrade. If the application may not cope with the setting, take
+        the field out for now, which is how it has run under Helm 3. A first install that has failed can be upgraded
+        too, so there is no need to uninstall.
+      cost: >-
+        Once it is moved, the setting takes effect for the first time, and a change of the pod template replaces the
+        pods. If a first install has failed, its post-install hooks have not run, and an upgrade runs only upgrade
+        hooks.
       steps:
         - upgrade: {chart: container-field}
         - expect: {read: present, of: Deployment/app, field: ..securityContext.readOnlyRootFilesystem, equals: "true"}
@@ -168,7 +202,9 @@ variants:
     cause: >-
       The template prints its own labels and then the user's, so one key stands twice. Helm alone takes the last
       value. Flux passes each manifest through a post-renderer, which refuses a repeated key.
-    remedy: Merge the chart's labels with those of the values, and print the result once.
+    remedy: >-
+      Merge the chart's labels with those of the values, and print the result once. With merge the first mapping wins,
+      so put the selector's labels first, then the user's, and then the chart's defaults.
     tradeoff: The labels are printed in the order of their names.
     rules: [duplicate-key]
     addons: [flux]
@@ -180,7 +216,11 @@ variants:
           text: mapping key "tier" already defined
           before: {release: deployed}
     rescue:
-      summary: Commit the repaired chart. If the chart is someone else's, take the repeated label out of your values.
+      summary: >-
+        Flux has stopped before it sent the manifests, so whatever was running is as it was. Take the key that the error
+        names out of the HelmRelease's values, and commit that. If you need the override, commit a chart that merges the
+        labels and prints each key once.
+      cost: Without the override, the label has the chart's own value.
       steps:
         - commit: {chart: merged-labels}
         - expect: {release: deployed}
@@ -203,7 +243,9 @@ variants:
     cause: >-
       Before it sends anything, Helm looks up the kind of every object on the API server. Kubernetes has removed
       policy/v1beta1, and serves PodDisruptionBudget only as policy/v1. No CRD is missing.
-    remedy: Name the version that the cluster serves.
+    remedy: >-
+      Set apiVersion in the template to a version that the cluster serves for this kind, which kubectl api-resources
+      shows.
     tradeoff: >-
       The chart no longer installs on a cluster that is too old for that version. Fields can differ between versions:
       in policy/v1 an empty selector matches every pod.
@@ -214,7 +256,12 @@ variants:
       - &nothing-sent {never: {request: create, of: Deployment/app}}
       - &no-record {never: {release: "*"}}
     rescue:
-      summary: Helm has stored nothing and sent nothing, so there is nothing to clear away. Install the repaired chart.
+      summary: >-
+        Helm has recorded no revision and sent nothing from the templates, so there is nothing to clear away. Take a
+        version of the chart that uses the served API, or change apiVersion in the template, and run your install or
+        upgrade again. An upgrade still fails if the installed revision has the removed version too, and its error then
+        speaks of the current release manifest. In that case do not uninstall. Save a copy of the release's record
+        Secrets, rewrite the record with the Helm plugin mapkubeapis, and then upgrade.
       steps:
         - install: {chart: current-api}
         - &budget {expect: {read: present, of: PodDisruptionBudget/app}}
@@ -227,9 +274,10 @@ variants:
     cause: >-
       Before it sends anything, Helm looks up the kind of every object on the API server. PodMonitor exists only where
       the Prometheus Operator's CRDs are installed, and the chart always renders one.
-    remedy: Print the object only if .Capabilities.APIVersions.Has its kind.
+    remedy: Print the object only if .Capabilities.APIVersions.Has finds its group, version and kind.
     tradeoff: >-
       Nothing says when it has been left out. It arrives with the first upgrade after its operator has been installed.
+      By default helm template does not ask the cluster, and leaves it out unless --api-versions names the kind.
     rules: [unserved-api]
     steps:
       - install: {}
@@ -241,8 +289,9 @@ variants:
       - *no-record
     rescue:
       summary: >-
-        Helm has stored nothing and sent nothing, so there is nothing to clear away. Install the repaired chart. If
-        you need the monitor, install its operator first instead.
+        Helm has recorded no revision and sent nothing from the templates, so there is nothing to clear away. If you can
+        do without the object, switch it off in the values, or take a chart that renders it only where its kind exists.
+        If you need it, first install the operator that brings its CRD. Then run your install or upgrade again.
       steps:
         - install: {chart: optional-monitor}
         - &present {expect: {read: present, of: Deployment/app}}

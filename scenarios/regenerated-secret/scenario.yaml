@@ -27,11 +27,16 @@ variants:
       - expect: {release: deployed, text: revision 2}
     rescue:
       summary: >-
-        The old password is still in the record of the revision before. Roll back to that, and then upgrade to the
-        chart that keeps the password.
+        Do not upgrade again yet, and do not restart pods that still work. The password that the database knows is in
+        the revision under which it was initialised, usually revision 1, so read it with helm get manifest and
+        --revision, and save it. The least drastic way out is to patch that value into the live Secret, and restart the
+        pods that are refused. A rollback to that same revision restores it too. After either, upgrade only to a chart
+        that keeps the live password.
       cost: >-
-        The application goes back to its old version for a moment. Helm keeps ten revisions by default, and after
-        those the password is gone.
+        A rollback brings back that revision's code and values, and deletes the objects that were added since, claims
+        among them. It does not undo a migration, so the old code may meet a newer schema. Helm keeps ten revisions by
+        default. If the one that you need is gone, look for the password in a pod that still works or in a backup, or
+        else reset it in the database.
       steps:
         - rollback: {revision: 1, wait: true}
         - expect: {state: Deleting, of: Deployment/app, pod: 2}
@@ -53,9 +58,8 @@ variants:
     recommended: true
     summary: The template reuses the live Secret's password with lookup, and generates one only if there is none
     tradeoff: >-
-      It works only where Helm renders against the cluster, so not under helm template. If an upgrade has replaced the
-      password already, lookup keeps the wrong one, and the first is in revision 1's manifest only for as long as Helm
-      keeps that revision (ten are kept by default).
+      It works only where Helm renders against the cluster, so not under helm template or Argo CD. If an upgrade has
+      replaced the password already, lookup keeps the wrong one, so put the right one back first.
     steps:
       - install: {}
       - *one
@@ -74,7 +78,9 @@ variants:
   - name: existing-secret
     role: fix
     summary: The Secret is made outside the chart, which only names it
-    tradeoff: Something other than the chart must make the Secret.
+    tradeoff: >-
+      Something other than the chart must make the Secret. Before you move a release over, copy its Secret to a new name
+      and have the chart name the copy, since the upgrade deletes the one that the release made.
     steps:
       - apply: {file: secret.yaml}
       - install: {}

@@ -28,8 +28,12 @@ variants:
       - symptom: {read: present, of: Secret/sh.helm.release.v1.demo.v1, field: .metadata.labels.status, equals: failed, within: 1s}
     rescue:
       summary: >-
-        The application runs once the Secret is there, and only its release is left as failed. Commit the dependsOn.
-        Flux takes any change of the HelmRelease for a reason to try again.
+        First see that the release which makes the Secret is ready. The application's pod then starts by itself, and
+        only its release is left as failed. In the application's HelmRelease, add an item to spec.dependsOn whose name
+        is that of the other HelmRelease, and commit it. Any change of the spec makes Flux try again, and so does flux
+        reconcile with --force. Do not delete the HelmRelease to start afresh, since that uninstalls the release.
+      cost: >-
+        Flux tries again with an upgrade, so the post-install hooks that the failed install never reached do not run.
       steps:
         - &ordered {commit: {chart: app, dependsOn: [database]}}
         - &deployed {expect: {release: deployed, of: Release/demo}}
@@ -52,7 +56,10 @@ variants:
       - symptom: {state: NotReady, of: HelmRelease/demo, text: "dependency '${namespace}/database' is not ready"}
       - &nothing {never: {release: "*", since: start, for: 3s}}
     rescue:
-      summary: Take dependsOn out of the release that should come first.
+      summary: >-
+        Follow spec.dependsOn from one HelmRelease to the next, until you are back at the first. Decide which of them
+        can start without the others, take the entry that closes the circle out of its dependsOn, and commit that. The
+        others start once it is ready.
       steps:
         - *database
         - *deployed
@@ -66,7 +73,9 @@ variants:
     cause: >-
       dependsOn takes the name of a HelmRelease, in the same namespace unless another is given. Flux waits for that
       name for ever, whether it is misspelt, renamed or removed.
-    remedy: The chart needs no change. Name the HelmRelease as it is called, with its namespace if that is another.
+    remedy: >-
+      The chart needs no change. In spec.dependsOn, give the metadata.name of the other HelmRelease, and not the name of
+      its chart or its Helm release. Add its namespace if that is another.
     tradeoff: Whoever renames that release must change this one too.
     rules: [broken-dependency]
     steps:
@@ -74,7 +83,10 @@ variants:
       - symptom: {state: NotReady, of: HelmRelease/demo, text: '"db" not found'}
       - *nothing
     rescue:
-      summary: Correct the name, and see that this release is in Git too.
+      summary: >-
+        Compare the name and namespace in the message with the HelmReleases that the cluster has. If the entry in
+        spec.dependsOn is wrong, correct it. If that HelmRelease is missing, add it to Git, or take the entry out if it
+        is no longer needed. Once that is committed, Flux goes on by itself.
       steps:
         - *database
         - *ordered
@@ -92,8 +104,12 @@ variants:
       another release's marks. Flux takes it over, and an uninstall then deletes it, although the first release still
       has it in its manifest.
     remedy: >-
-      Render the object in one chart, and have the other only name it. Do not settle the clash with --take-ownership.
-    tradeoff: The release that only names it must come second.
+      Render the object in one chart only. In the other, switch it off or delete its template, and refer to it by name.
+      Do not settle the clash with --take-ownership. To make Flux refuse as the helm command does, set
+      disableTakeOwnership under spec.install and spec.upgrade.
+    tradeoff: >-
+      The release that only names it must come second. If that release has the object already, the upgrade that switches
+      it off deletes it, unless it has helm.sh/resource-policy: keep by then.
     rules: [shared-object]
     steps:
       - install: {release: database, chart: database}
@@ -104,9 +120,14 @@ variants:
       - symptom: {state: Deleted, of: Secret/database}
     rescue:
       summary: >-
-        The release that still needs the Secret has it in its record. A rollback of that release to its present
-        revision sends its manifests again, and so brings the Secret back.
-      cost: A value that something else had written into the Secret is lost.
+        If the object is gone, the release that still needs it has it in its record. Roll that release back to its own
+        present revision, the one that helm history shows as deployed, and give that number. This sends the same
+        manifests again, and so makes the object anew. If both releases still have the object, do not take it out of
+        either yet. First give it the annotation helm.sh/resource-policy: keep in the chart that is to give it up, and
+        upgrade that release.
+      cost: >-
+        The object comes back as the chart rendered it, so a value that something else had written into it is lost. If
+        it was a claim, this does not bring back its data.
       steps:
         - &restore {rollback: {release: database, revision: 1}}
         - &restored {expect: {read: present, of: Secret/database}}
@@ -125,8 +146,9 @@ variants:
       An upgrade deletes whatever the release's last manifest had and its new one lacks. Helm does not ask whether
       another release has taken the object since.
     remedy: >-
-      Before the move, give the object helm.sh/resource-policy: keep in the old chart, and upgrade that release. Only
-      then take it out.
+      In the old chart, put helm.sh/resource-policy: keep under the object's metadata.annotations, and upgrade that
+      release. Then take the object out of that chart and upgrade again, which leaves it in the cluster. Only then let
+      the new release take it over.
     tradeoff: The move takes one more upgrade, which no cluster may skip.
     rules: [moved-object]
     helm: 3
@@ -137,9 +159,13 @@ variants:
       - symptom: {state: Deleted, of: Secret/database}
     rescue:
       summary: >-
-        The new owner has the Secret in its record. A rollback of that release to its present revision sends its
-        manifests again, and so brings the Secret back.
-      cost: A value that something else had written into the Secret is lost.
+        The new owner has the object in its record. Roll that release back to its own present revision, the one that
+        helm history shows as deployed, and give that number. This sends the same manifests again, and so makes the
+        object anew. Do not roll back the release that gave it up, which would take it over again.
+      cost: >-
+        The object comes back as the new owner's chart rendered it, so any other value that it held is lost. If the old
+        chart had generated a password, that is still in the old release's earlier revision, which helm get manifest
+        shows. If the object was a claim, this does not bring back its data.
       steps:
         - *restore
         - *restored
@@ -150,11 +176,14 @@ variants:
     title: A HelmRelease is taken out of Git, and its claim is deleted with it
     story: Someone removes or renames a HelmRelease, meaning to add it again. Its PersistentVolumeClaim is gone.
     cause: >-
-      When a HelmRelease is pruned, Flux uninstalls its release. That deletes every ordinary object, claims among
-      them. A new name or namespace for the HelmRelease is a removal too.
+      When a HelmRelease is pruned, Flux uninstalls its release, whether that is healthy or has failed. That deletes
+      every ordinary object, claims among them, while claims from a StatefulSet's volumeClaimTemplates stay by default.
+      A new name or namespace for the HelmRelease is a removal too. Flux also uninstalls when releaseName,
+      targetNamespace or storageNamespace changes.
     remedy: >-
-      Give the claim the annotation helm.sh/resource-policy: keep, and let that reach the cluster before any such
-      change.
+      In the claim's template, put helm.sh/resource-policy: keep under metadata.annotations, and let Flux upgrade the
+      release before any such change. To annotate the live claim is not enough, since an uninstall reads the policy from
+      the release's stored manifest.
     tradeoff: The claim and its volume then stay until someone deletes them.
     rules: [deleted-data]
     steps:
@@ -164,9 +193,12 @@ variants:
       - symptom: {state: Deleted, of: PersistentVolumeClaim/ledger}
     rescue:
       summary: >-
-        No command brings the claim back. If its volume had the reclaim policy Retain, that is still there as
-        Released, and can be bound to a new claim. Otherwise only a backup has the data.
-
+        Do not add the HelmRelease again yet, since it would make a new and empty claim. If the old claim is still
+        Terminating, set its PersistentVolume's reclaim policy to Retain at once, before the last pod that uses it ends.
+        A volume with that policy outlives its claim as Released, with its data. To bind it again, remove its
+        spec.claimRef, make a claim with the old name, class, size and access modes that names it in spec.volumeName,
+        and then add the HelmRelease. If the policy was Delete and the volume is gone, only a backup or a snapshot has
+        the data.
   - name: depends-on
     role: fix
     recommended: true

@@ -6,8 +6,8 @@ story: >-
   Version 2 of a chart renames a key of its Secret. A new install works, and so do helm template and helm lint. Every
   upgrade from version 1 fails before anything is sent.
 cause: >-
-  Only an upgrade gives a template what is installed, through lookup. The template expects the new key there, and
-  version 1 has made the Secret with the old one.
+  The template reads the live Secret with lookup, which finds nothing on a new install or under helm template. On an
+  upgrade it finds the Secret that version 1 has made with the old key, and fails because the new key is missing.
 labels: [catalogue, upgrade, secrets]
 rules: [render-failure]
 charts: ../../charts/render-failure
@@ -22,8 +22,11 @@ variants:
       - symptom: &fails {helm: failed, text: execution error at*has no key admin-password, within: 1s}
     rescue:
       summary: >-
-        Nothing has been sent, and the release is as it was. Upgrade to a chart that also knows the old key. Do not
-        delete the Secret, which holds the only copy of the password.
+        Nothing has been sent, and the release runs as it was, so you can stay on the old version for now. To go on, add
+        the key that the error names to the live Secret, with the value of the old key, and upgrade again. Or upgrade to
+        a chart that also knows the old key. Do not delete the Secret, since the chart would then draw a new password,
+        which the database does not know.
+      cost: The upgrade takes the old key out of the Secret, so whatever else reads that key must change too.
       steps:
         - upgrade: {chart: fallback}
         - expect: {release: deployed, text: revision 2}
@@ -39,14 +42,19 @@ variants:
       Under Helm 3, a null in the parent's values.yaml removes the subchart's default. Helm 4 keeps that default, and
       the subchart then has two settings that exclude each other.
     remedy: Give an empty value in place of null. Both majors pass that on.
-    tradeoff: It does not help if the subchart asks whether the key is there, and not what it holds.
+    tradeoff: >-
+      It does not help if the subchart asks whether the key is there, and not what it holds. Nor does an empty mapping
+      clear a default that is a mapping, since Helm merges the two.
     differs: {worksOn: 3, note: "Helm 3 removes the subchart's default, and Helm 4 keeps it."}
     steps:
       - install: {}
       - {expect: {read: present, of: ConfigMap/cache, field: .data.size, equals: unlimited}, only: 3}
       - {symptom: {helm: failed, text: give either size or unlimited, within: 1s}, only: 4}
     rescue:
-      summary: Helm has stored nothing and sent nothing, so there is nothing to clear away. Install the repaired chart.
+      summary: >-
+        Helm has recorded no revision and sent nothing from the templates, so there is nothing to clear away. In your
+        own values or the parent chart's, give that key of the subchart an empty value in place of null, such as an
+        empty string. Then run your install or upgrade again. Until then, Helm 3 still renders the chart as before.
       steps:
         - install: {chart: empty-value}
         - expect: {read: present, of: ConfigMap/cache, field: .data.size, equals: unlimited}

@@ -26,9 +26,16 @@ variants:
       - symptom: {event: Failed, of: Deployment/app, text: secret "database" not found}
     rescue:
       summary: >-
-        Do not upgrade again, which would draw a new password. The old one is still in the record of the revision
-        before. Roll back to that, and then upgrade to the repaired chart.
-      cost: The application goes back to its old version for a moment.
+        Do not upgrade again, which would draw a new password, and do not restart pods that still work. The right
+        password is in the revision under which the database was initialised, usually revision 1, so read it with helm
+        get manifest and --revision, and save it. To keep your present version, make the Secret again from that
+        manifest, with the label app.kubernetes.io/managed-by: Helm and the annotations meta.helm.sh/release-name and
+        meta.helm.sh/release-namespace, so that Helm can adopt it. Otherwise roll back to that same revision. After
+        either, upgrade only to a chart that always renders the Secret and keeps its live value.
+      cost: >-
+        A rollback brings back that revision's code and values, and deletes the objects that were added since, claims
+        among them. It does not undo a migration, so the old code may meet a newer schema. Helm keeps ten revisions by
+        default, and the password goes with the last one that has it.
       steps:
         - rollback: {revision: 1}
         - upgrade: {chart: always, set: {version: two}}

@@ -22,9 +22,13 @@ variants:
       - symptom: &fails {helm: failed, text: "nil pointer evaluating interface {}.enabled", within: 1s}
     rescue:
       summary: >-
-        Nothing has been sent, and the release is as it was. Leave the flag out, and give all your own values again
-        with -f or --set. This release has none.
-      cost: A value that you do not give again goes back to its default.
+        Nothing has been sent, and the release is as it was. Upgrade with --reset-then-reuse-values in place of
+        --reuse-values, which keeps your own values and takes the new chart's defaults. If your Helm is too old for that
+        flag, save your own values with helm get values, without --all. Then upgrade without --reuse-values, and give
+        that file with -f.
+      cost: >-
+        Every default that the new chart has changed now takes effect, such as an image tag. If you use neither flag and
+        give any value with -f or --set, each one that you do not give again goes back to its default.
       steps:
         - upgrade: {chart: naive}
         - expect: {release: deployed, text: revision 2}
@@ -33,7 +37,9 @@ variants:
     role: fix
     recommended: true
     summary: The template reads (.Values.monitor).enabled, and has a default of its own
-    tradeoff: The default stands twice, in values.yaml and in the template.
+    tradeoff: >-
+      The default stands twice, in values.yaml and in the template. Do not write a default of true in this way, since
+      the function default also replaces a false that the user has given.
     steps:
       - *install
       - upgrade: {reuseValues: true}

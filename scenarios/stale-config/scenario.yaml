@@ -31,9 +31,13 @@ variants:
       - *untouched
     rescue:
       summary: >-
-        Upgrade to the repaired chart. Its new annotation replaces the pods, which delivers every change that they
-        have missed.
-      cost: Changes that have been waiting unseen all take effect at once.
+        First check that the live ConfigMap holds what you want to run. Then replace the pods with kubectl rollout
+        restart on each workload that reads it, which needs no change of the chart. To mend it for good, upgrade to a
+        chart that has a checksum of the ConfigMap in its pod template. That upgrade replaces the pods too, so you need
+        only one of the two now.
+      cost: >-
+        Changes that have been waiting unseen all take effect at once. The pods are replaced, so what they hold in their
+        containers or in an emptyDir is lost.
       steps:
         - upgrade: {chart: checksum, set: {message: three}}
         - expect: {log: started with message three, of: Deployment/app}

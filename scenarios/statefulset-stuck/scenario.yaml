@@ -38,9 +38,14 @@ variants:
       - expect: {event: Unhealthy, of: StatefulSet/db, pod: 3, text: Readiness probe failed, since: start}
     rescue:
       summary: >-
-        Once the StatefulSet has the corrected template, delete the pod that is not ready. Its successor is correct,
-        and the rollout goes on.
-      cost: What the pod has outside its claims is lost.
+        First correct the StatefulSet's template, by an upgrade or by a rollback to the last revision whose pods were
+        all ready. Do not wait for that to finish, but check that the live StatefulSet has the correction. Then delete
+        only the pod that is not ready and still has the wrong setting. Its successor is made from the corrected
+        template, and the rollout goes on. If Helm has timed out, the release stays recorded as failed until the next
+        upgrade or rollback.
+      cost: >-
+        What the pod holds in its containers or in an emptyDir is lost. Its PersistentVolumeClaims and their data stay.
+        If the template has changed for the other pods too, they are then replaced one by one.
       steps:
         - delete: {of: Pod/db-1}
         - expect: {log: serving two on port 8080, of: Pod/db-1}

@@ -28,8 +28,13 @@ variants:
       - expect: {read: present, of: Kettle/example, within: 1s}
     rescue:
       summary: >-
-        Bring the operator back, so that it can finish the deletion: install the repaired chart, and uninstall that.
-      cost: It DELETES the Kettle, as the first uninstall was meant to.
+        The deletion cannot be called off, so first save the stuck resource's YAML, and back up any data of it that you
+        still need. Then bring the operator back: install the chart again, with the same release name, namespace and
+        values. Wait until the operator is ready and the stuck resource is gone, and only then uninstall again. Remove
+        the finalizer by hand only if the operator cannot be made to run, since that skips its clean-up.
+      cost: >-
+        It DELETES the custom resource, as the first uninstall was meant to. The operator's clean-up runs too, and may
+        delete what the resource stands for, such as a database or its volumes.
       steps:
         - install: {chart: pre-delete}
         - require: {read: ready, of: Deployment/operator}
@@ -57,15 +62,18 @@ variants:
     summary: A pre-delete hook wants a value set first, and its failure leaves a release that cannot be upgraded
     title: A pre-delete hook fails, and the release can be neither uninstalled nor upgraded
     story: >-
-      helm uninstall fails in a hook, which wants a value set first. The upgrade that would set it is refused too.
-      helm list --all shows the release as uninstalling.
+      helm uninstall fails in a hook, which wants a value set first. The upgrade that would set it is refused too. helm
+      history shows the last revision as uninstalling.
     cause: >-
       Helm records the release as uninstalling before it runs the pre-delete hooks, and leaves it so if one fails. An
       upgrade needs a revision that is deployed or failed, and there is none.
     remedy: >-
-      Put right what the hook complains of before the next uninstall, which here is the value allowUninstall. To guard
-      data, helm.sh/resource-policy: keep is safer than a hook that fails.
-    tradeoff: Objects with that policy stay after an uninstall, until someone deletes them.
+      Give the hook what it asks for by an upgrade just before an uninstall that you mean, which here is the value
+      allowUninstall. Do not leave that among your usual values. To guard data in a chart of your own, drop the hook
+      that fails, and put helm.sh/resource-policy: keep under metadata.annotations of the objects that hold the data.
+    tradeoff: >-
+      For as long as the value is set, the guard stops no uninstall. Objects with the policy keep stay after an
+      uninstall, until someone deletes them.
     steps:
       - install: {}
       - uninstall: {}
@@ -76,8 +84,14 @@ variants:
       - symptom: {helm: failed, text: '"demo" has no deployed releases', within: 1s}
     rescue:
       summary: >-
-        Nothing has been deleted yet. Roll back to the very revision that is stuck, which makes a deployed one. The
-        release can then be upgraded or uninstalled as usual.
+        Helm has deleted nothing yet, though the hook may have, so read the hook's log first. Roll back to the very
+        revision that is stuck, the last row of helm history, and give that number. This makes a deployed revision,
+        which you can keep or upgrade. If you do want the release gone, put right what the hook complains of, and
+        uninstall again. As a last resort, helm uninstall with --no-hooks removes it without running any hook.
+      cost: >-
+        The rollback deletes none of the release's objects, and does not undo what the hook has done. An uninstall
+        DELETES the release's ordinary objects, claims among them, unless the chart marks them to be kept. With
+        --no-hooks, any backup or clean-up that the hooks would have done is skipped.
       steps:
         - rollback: {revision: 1}
         - expect: {release: deployed}

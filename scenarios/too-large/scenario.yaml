@@ -30,7 +30,11 @@ variants:
       # The data compresses well, so Helm's record of it fits.
       - expect: {release: failed, text: revision 1}
     rescue:
-      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      summary: >-
+        If the data has only just outgrown the limit, take out what was added, and upgrade with that. If you need it
+        all, split it over several ConfigMaps of less than 1 MiB each, have the pods name the new ones, and upgrade. A
+        first install that has failed can be upgraded too, so there is no need to uninstall.
+      cost: If a first install has failed, its post-install hooks have not run, and an upgrade runs only upgrade hooks.
       steps:
         - upgrade: {chart: per-language}
         - expect: {read: present, of: ConfigMap/demo-translations-it}
@@ -45,8 +49,10 @@ variants:
       values, and the chart's templates and files, after gzip and base64. What counts is how well they compress, and
       these 1.56 MB of digests do that badly.
     remedy: >-
-      Split the data over several releases, or keep it outside the chart. To split a ConfigMap does not help, since
-      all its parts go into the one record. Use .helmignore for files that no template needs.
+      List the files that no template needs in .helmignore. If that is not enough, keep the data outside the chart, in
+      an image or a volume, or split it over several releases. For that, let the template range over a list in the
+      values, print one object with its own name for each item, and give each release a part of the list. To split a
+      ConfigMap within one release does not help, since all its parts go into the one record.
     tradeoff: There are several releases to look after.
     rules: [too-large]
     steps:
@@ -58,7 +64,14 @@ variants:
       - never: {release: "*"}
       - never: {request: create, of: ConfigMap/*}
     rescue:
-      summary: Helm has stored nothing and sent nothing. Install a release for each part of the data.
+      summary: >-
+        Helm has recorded no revision and sent nothing from the templates, so a release that was running is as it was.
+        First list the chart's files that no template needs in .helmignore, or take out the data that was last added,
+        and try again. If it is still too large, keep the data outside the chart, or install a release for each part of
+        it.
+      cost: >-
+        If you split a release that is installed already, its upgrade deletes the objects that it no longer has. Give
+        those the annotation helm.sh/resource-policy: keep first, and let the new release take them over afterwards.
       steps:
         - install: {release: cards, set: {"lists[0]": cards}}
         - install: {release: vouchers, set: {"lists[0]": vouchers}}
@@ -73,7 +86,9 @@ variants:
     cause: >-
       The CronJob's name begins with the release's, and the template cuts it to the usual 63 characters. A CronJob may
       have only 52, since its Jobs' names are longer by 11.
-    remedy: Cut a long name to 43 characters, and add a hash that keeps two such names apart.
+    remedy: >-
+      If the name has more than 52 characters, cut it to 43, and add a dash and 8 characters of its hash, which keep two
+      such names apart. A name that fits stays as it is.
     tradeoff: The end of the name is lost.
     rules: [invalid-name]
     steps:
@@ -84,7 +99,15 @@ variants:
           text: 'CronJob.batch "*" is invalid: metadata.name: Invalid value: *must be no more than 52 characters'
           within: 1s
     rescue:
-      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      summary: >-
+        Change the template so that the CronJob's name has at most 52 characters, and upgrade. A first install that has
+        failed can be upgraded too, so there is no need to uninstall. If you cannot change the chart, look for a value
+        that names the CronJob alone, or switches it off. A new release that holds no data yet can also be uninstalled,
+        and installed under a shorter name.
+      cost: >-
+        Do not shorten a name that other objects share, as fullnameOverride usually does: Helm deletes the objects with
+        the old names, claims among them. If a first install has failed, its post-install hooks have not run, and an
+        upgrade runs only upgrade hooks.
       steps:
         - upgrade: {release: *preview, chart: short-name}
         - expect: {read: present, of: CronJob/storefront-preview-of-the-new-checkout-empt-0c9b03e5}
@@ -95,9 +118,11 @@ variants:
     title: A version with a commit or a digest is no valid label
     story: A chart puts its version into a label. With a version that names its commit, the install is refused.
     cause: >-
-      A label's value may have at most 63 letters, digits, dashes, dots and underscores. This version has 70
-      characters and a plus sign, so to cut it is not enough.
-    remedy: Replace the other characters, cut the value to 63, and keep the whole version in an annotation.
+      A label's value may have at most 63 letters, digits, dashes, dots and underscores, and must begin and end with a
+      letter or a digit. This version has 70 characters and a plus sign, so to cut it is not enough.
+    remedy: >-
+      Replace the characters that a label may not have, cut the value to 63, and trim punctuation from its ends. Keep
+      the whole version in an annotation.
     tradeoff: A selector can no longer match the whole version.
     rules: [invalid-name]
     steps:
@@ -105,7 +130,11 @@ variants:
       - symptom: {helm: failed, text: "metadata.labels: Invalid value: *must be no more than 63", within: 1s}
       - symptom: {helm: failed, text: a valid label must be an empty string or consist of alphanumeric, within: 1s}
     rescue:
-      summary: A first install that has failed can be upgraded. Upgrade it to the repaired chart.
+      summary: >-
+        If the label comes from a value of its own, which is not also the image's tag, set that to a short version with
+        no plus sign, and upgrade. Otherwise change the template so that it cleans and cuts the label, and upgrade. A
+        first install that has failed can be upgraded too, so there is no need to uninstall.
+      cost: If a first install has failed, its post-install hooks have not run, and an upgrade runs only upgrade hooks.
       steps:
         - upgrade: {chart: clean-label}
         - &label {expect: {read: present, of: ServiceAccount/demo, field: .metadata.labels, text: 3.1.0_8d9001d3}}

@@ -21,7 +21,9 @@ variants:
     remedy: >-
       Set maxUnavailable to 0. A broken version then fails the wait under both majors, and the old pod goes on
       serving.
-    tradeoff: A rollout needs room for a second pod.
+    tradeoff: >-
+      A rollout needs room for a second pod, and the application must bear an old and a new one at once. If the two
+      cannot share a volume, the new pod cannot start while the old one runs.
     differs:
       worksOn: 4
       note: Helm 4 waits for every replica, and so reports the failure. The old pod is stopped under both majors.
@@ -37,7 +39,15 @@ variants:
       - {symptom: {event: Unhealthy, of: Deployment/app, pod: 2, text: Readiness probe failed*/tmp/ready}, only: 3}
       - never: {state: Ready, of: Deployment/app, pod: 2}
     rescue:
-      summary: Roll back to the last version that worked.
+      summary: >-
+        Roll back to the last revision whose pods were ready, usually the one before this upgrade, and give that number.
+        Do not go by the status in helm history alone, since Helm 3 records a broken revision as a success too. An
+        upgrade with the old chart and values does the same. Then check with kubectl rollout status that the pod is
+        ready, since this --wait would pass without it.
+      cost: >-
+        The application is down until that pod is ready. A rollback brings back that revision's code and values, and
+        deletes the objects that were added since, claims among them. It does not undo a migration, so the old code may
+        meet a newer schema.
       steps:
         - rollback: {revision: 1}
         - require: {read: ready, of: Deployment/app}
@@ -74,7 +84,15 @@ variants:
       - *ready
       - expect: {read: present, of: PersistentVolumeClaim/data, field: .status.phase, equals: Pending, within: 1s}
     rescue:
-      summary: The application runs, and only the release is recorded as failed. Upgrade it to the repaired chart.
+      summary: >-
+        The application runs, so nothing is urgent, unless --atomic or --rollback-on-failure has already undone the
+        release. Check that the claim is Pending only for want of a pod, and that no pod is meant to use it. An upgrade
+        without --wait and without those flags then records the release as deployed. To go on using --wait, switch that
+        claim off in the values, or upgrade to a chart in which a short Job mounts it.
+      cost: >-
+        A claim that was never bound holds no data. Check that the value which switches it off removes no other claim,
+        since Helm would delete that too. If a first install has failed, its post-install hooks have not run, and an
+        upgrade runs only upgrade hooks.
       steps:
         - upgrade: {chart: bound-claim, set: {persistence: true}, wait: true}
         - expect: {read: ready, of: PersistentVolumeClaim/data}
@@ -90,8 +108,12 @@ variants:
     cause: >-
       With ttlSecondsAfterFinished 0, Kubernetes deletes the Job as soon as it has ended. Helm is still waiting for
       the Deployment then, and wants every object to be there and ready at the same moment.
-    remedy: Give the Job a time to live that is longer than Helm's timeout. This chart takes it from the value ttl.
-    tradeoff: The finished Job and its pod stay for that long.
+    remedy: >-
+      Set the Job's spec.ttlSecondsAfterFinished to more seconds than Helm's timeout. This chart takes it from the value
+      ttl.
+    tradeoff: >-
+      The finished Job and its pod stay for that long, and meanwhile an upgrade that changes the Job's pod template is
+      refused. Once the Job is gone, the next upgrade runs it again.
     differs:
       note: Helm 3 fails as soon as it asks for the Job. Helm 4 goes on waiting for it.
     steps:
@@ -105,8 +127,15 @@ variants:
       - {never: {helm: succeeded, for: 3s}, only: 4}
       - {never: {helm: failed}, only: 4}
     rescue:
-      summary: The application runs, and only the release is recorded as failed. Upgrade it, with a longer time to live. Helm 4 must first have timed out, or have been ended with Ctrl-C.
-      cost: The Job runs again.
+      summary: >-
+        The application runs and the Job has done its work, so nothing is urgent. If Helm 4 is still waiting, let it
+        time out or end it with Ctrl-C, which records the release as failed. Make sure that the Job can safely run
+        twice, or else switch it off in the values or the chart. Then upgrade, with the Job's ttlSecondsAfterFinished
+        longer than Helm's timeout.
+      cost: >-
+        The upgrade makes the Job anew, so it runs again. With --atomic or --rollback-on-failure, the failure or a
+        Ctrl-C rolls an upgrade back, and UNINSTALLS a first install, with its claims. If a first install has failed,
+        its post-install hooks have not run, and an upgrade runs only upgrade hooks.
       steps:
         # Helm 4 is still waiting.
         - {upgrade: {set: {ttl: 3600}, wait: true, waitForJobs: true}, only: 3}

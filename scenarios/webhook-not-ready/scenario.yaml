@@ -34,7 +34,14 @@ variants:
       - &let-start {delete: {of: ResourceQuota/no-pods}, forcing: true}
       - &user {apply: {file: user.yaml}}
     rescue:
-      summary: The install has sent all but the custom resource. Wait until the webhook's server is ready, and upgrade.
+      summary: >-
+        The install has sent all but the resources that the webhook refused, so do not uninstall. Wait until the
+        webhook's server is ready, and if it does not become so, mend that first. Then upgrade the failed release, which
+        makes the missing resources. The same chart and values will do for that.
+      cost: >-
+        If the chart draws a new certificate each time it is rendered, the upgrade can be refused again, until the
+        server has loaded that one. If a first install has failed, its post-install hooks have not run, and an upgrade
+        runs only upgrade hooks.
       steps:
         - require: {read: ready, of: Deployment/webhook}
         - &submits
