@@ -51,8 +51,8 @@ variants:
 
   - name: first-install
     role: attempt
-    summary: Rolling back a killed first install, which has no revision to go back to and needs an uninstall
-    title: A killed first install blocks every upgrade, and cannot be rolled back
+    summary: A plain rollback of a killed first install, which has no earlier revision to go back to
+    title: A killed first install blocks every upgrade, and a plain rollback fails too
     story: >-
       Helm is killed during a first install. The release stays pending-install, and every upgrade is refused. A plain
       rollback, the usual advice, fails too.
@@ -80,19 +80,17 @@ variants:
     rescue:
       summary: >-
         First make sure that no Helm is still at work, since a running one has the same status. To keep what is there,
-        roll back and name revision 1, which sends that revision's objects again and lifts the lock, but runs no
-        install hook. If such hooks have yet to run, delete the Secret sh.helm.release.v1.NAME.v1 instead, and repeat
-        the same install, which takes the objects up. If the release holds no data that you need, uninstall it and
-        install it again, as below.
+        roll back and name revision 1, as below. That sends the revision's objects again and lifts the lock. If install
+        hooks have yet to run, delete the Secret sh.helm.release.v1.NAME.v1 instead, and repeat the same install, which
+        takes the objects up.
       cost: >-
-        The uninstall DELETES the release's ordinary objects, its claims and their data too. It leaves hooks, CRDs
-        from crds/, objects with the keep policy and, by default, the claims that a StatefulSet has made. Any second
-        install runs the install hooks again, and may generate new passwords that data which has stayed does not
-        accept.
+        The rollback deletes nothing, and runs no install hook. A second install runs them all again, and may generate
+        new passwords that the data does not accept. Do not uninstall a release that holds data: that DELETES the claims
+        among its templates.
       steps:
-        - uninstall: {}
-        - *install
-        - expect: {release: deployed, text: revision 1}
+        - rollback: {revision: 1}
+        - expect: {release: deployed, text: revision 2}
+        - expect: {read: ready, of: Deployment/app}
 
   - name: rollback
     role: fix
