@@ -43,7 +43,7 @@ variants:
 
   - name: install-again
     role: attempt
-    summary: A new install adopts the Kettle that is being deleted, and its operator then finishes the deletion
+    summary: A new install alone does not get the Kettle back, since its operator then finishes the deletion
     steps:
       - install: {chart: naive}
       - *finalizer

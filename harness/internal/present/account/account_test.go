@@ -34,7 +34,7 @@ func TestTheDeadlockIsToldOfOneNodeAndWithoutFluxsStartUp(t *testing.T) {
 	moments := Of(entries, result.Decisive)
 	g.Expect(moments).NotTo(ContainElement(HaveField("Text", MatchRegexp(`nodes are available|rate limiter`))))
 	g.Expect(texts(moments, Warning)).NotTo(ContainElement(MatchRegexp("GitRepository|HelmChart|Kustomization")))
-	g.Expect(texts(moments, Wait)).NotTo(BeEmpty())
+	g.Expect(texts(moments, Hold)).To(HaveLen(2))
 
 	rooms := Rooms(entries)
 	g.Expect(rooms[0].String()).To(Equal("314m is free."))
@@ -52,4 +52,12 @@ func TestRequestsOfOneVerbAndRepeatedWarningsAreToldOnce(t *testing.T) {
 		{At: 1, Mark: Context, Text: "The API server is asked to create Secret/a and Service/b"},
 		{At: 2, Mark: Warning, Text: "Pod/p got FailedMount"},
 	}))
+}
+
+func TestALongSilenceIsTold(t *testing.T) {
+	moments := Of([]timeline.Entry{
+		{At: 1, Type: timeline.Request, Status: timeline.Create, Object: "Secret/a"},
+		{At: 41, Type: timeline.Event, Status: "FailedMount", Object: "Pod/p", Warning: true},
+	}, 0)
+	NewWithT(t).Expect(texts(moments, Wait)).To(ConsistOf("40 seconds pass, and nothing changes"))
 }

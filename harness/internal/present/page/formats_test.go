@@ -118,7 +118,7 @@ func TestTheTableOfFixesAgreesWithTheResultsInEveryFormat(t *testing.T) {
 		for format, table := range grids(g, run, "fix") {
 			expectARowForEach(g, table, fixes, format)
 			for _, row := range table[min(1, len(table)):] {
-				for _, stage := range scenario.StageNames {
+				for _, stage := range scenario.FixStages {
 					behind := resultsOfRow(run, row, func(r results.Result) bool { return r.Stage == stage })
 					if stage == scenario.FromPrevious && !slices.Contains(table[0], string(stage)) {
 						g.Expect(behind).To(BeEmpty(), "only a stage that no fix has goes without a column")

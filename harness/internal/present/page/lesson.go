@@ -233,7 +233,7 @@ func (view pitfallView) Adaptations() []string {
 		{"charts/", "For the path under charts/, take your own chart with the change that is shown below."},
 		{"helm upgrade", "Give an upgrade all the values that you always give."},
 		{" --set ", "What follows --set is a value of the example's chart, and yours may have another name for it."},
-		{"helm rollback", "The number after rollback is a revision of the example, and `helm history` lists yours."},
+		{"helm rollback", "The number after rollback is a revision of the example, and helm history lists yours."},
 	} {
 		if strings.Contains(view.commands(), part.sign) {
 			sentences = append(sentences, part.sentence)

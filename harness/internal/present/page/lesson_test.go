@@ -21,9 +21,9 @@ var (
 	block = regexp.MustCompile(`(?s)<pre( class="diff)?[^>]*>(.*?)</pre>`)
 	tag   = regexp.MustCompile(`<[^>]+>`)
 
-	// These flags are those of `helm install`, `upgrade` and `rollback` that only one major has, or still wants.
+	// These flags are those of `helm install`, `upgrade` and `rollback` that only one major has.
 	onlyOfHelm4 = regexp.MustCompile(`--(server-side|force-conflicts|force-replace|rollback-on-failure|wait=)`)
-	onlyOfHelm3 = regexp.MustCompile(`--(atomic|force|recreate-pods)(\s|$)`)
+	onlyOfHelm3 = regexp.MustCompile(`--recreate-pods`)
 )
 
 func words(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -35,10 +35,10 @@ func TestTheSiteLeadsFromAnErrorMessageToItsPitfall(t *testing.T) {
 		matching := shown("#pitfalls li:not([hidden])")
 		b.Expect(evaluate[int](b, matching+".length")).To(And(BeNumerically(">", 0), BeNumerically("<", 15)), pasted)
 		topmost := matching + `.sort((a, b) => a.offsetTop - b.offsetTop)[0].querySelector("a").href`
-		b.Expect(evaluate[string](b, topmost)).To(HaveSuffix(pitfall), pasted)
+		b.Expect(evaluate[string](b, "decodeURIComponent("+topmost+")")).To(HaveSuffix(pitfall), pasted)
 	}
 	b.open("file://" + filepath.Join(dir, "index.html") + "?again")
-	b.run(shown("#pitfalls a[href$='/removed-api']") + `[0].click()`)
+	b.run(shown("#pitfalls a[href$='removed-api']") + `[0].click()`)
 	b.Eventually(b.texts).WithArguments("p.faint").Should(ContainElement(HavePrefix("The pitfall refused-manifest/rem")))
 	b.expectReadable("pitfall")
 	b.run(`document.getElementById("home").click()`)

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,9 +25,20 @@ func nearestPitfall(l lesson.Lesson, m match) lesson.Pitfall {
 		return l.Pitfalls[0]
 	}
 	wanted := wordPairs(m.text)
-	likeness := func(p lesson.Pitfall) int { return wordPairs(strings.Join(p.Errors, " ")).Intersection(wanted).Len() }
+	kinds := kindsIn(m.text)
+	likeness := func(p lesson.Pitfall) int {
+		known := strings.Join(p.Errors, " ")
+		return wordPairs(known).Intersection(wanted).Len() + weightOfKind*kindsIn(known).Intersection(kinds).Len()
+	}
 	return slices.MaxFunc(candidates, func(a, b lesson.Pitfall) int { return likeness(a) - likeness(b) })
 }
+
+// weightOfKind is what the same kind of object counts for. Errors that are alike in all else differ in that.
+const weightOfKind = 20
+
+var kindBeforeName = regexp.MustCompile(`\b[A-Z]\w+ "`)
+
+func kindsIn(text string) sets.Set[string] { return sets.New(kindBeforeName.FindAllString(text, -1)...) }
 
 // wordPairs has each two words that follow each other. Two errors of one kind share most of those, whatever their names.
 func wordPairs(text string) sets.Set[[2]string] {

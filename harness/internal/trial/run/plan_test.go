@@ -52,5 +52,6 @@ func TestOnlyTheCasesOfAChangedChartRunAgain(t *testing.T) {
 
 	newTemplate := filepath.Join(root, "charts/stale-config/checksum/templates/more.yaml")
 	g.Expect(os.WriteFile(newTemplate, nil, 0o644)).To(Succeed())
-	g.Expect(w.next(t.Context())).To(And(HaveLen(2), HaveEach(HaveField("Variant.Name", "checksum"))))
+	fix, rescuedByIt := HaveField("Variant.Name", "checksum"), HaveField("Variant.Name", "naive")
+	g.Expect(w.next(t.Context())).To(ConsistOf(fix, fix, rescuedByIt))
 }
