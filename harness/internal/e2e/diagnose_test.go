@@ -116,7 +116,28 @@ func untilSymptom(steps []scenario.Step, n int) []scenario.Step {
 			ends = append(ends, i+1)
 		}
 	}
-	return steps[:ends[cmp.Or(n, len(ends))-1]]
+	end := ends[cmp.Or(n, len(ends))-1]
+	return slices.Concat(steps[:end], judgementOfHelm(steps, end))
+}
+
+// judgementOfHelm gives the step that expects the last operation to fail, if that stands after the end. The stage would
+// be wrong without it.
+func judgementOfHelm(steps []scenario.Step, end int) []scenario.Step {
+	isAction := func(s scenario.Step) bool { return s.Check() == nil }
+	last := end - 1
+	for last > 0 && !isAction(steps[last]) {
+		last--
+	}
+	if op := steps[last].Operation(); op == nil || op.Background {
+		return nil
+	}
+	var judging []scenario.Step
+	for i := last + 1; i < len(steps) && !isAction(steps[i]); i++ {
+		if i >= end && steps[i].Check().Helm != "" {
+			judging = append(judging, steps[i])
+		}
+	}
+	return judging
 }
 
 func nameOf(c scenario.Case) string { return c.Scenario.Name + "/" + c.Variant.Name }

@@ -63,11 +63,12 @@ func inTurn(commands ...string) string {
 	return strings.Join(slices.DeleteFunc(commands, func(command string) bool { return command == "" }), " &&\n")
 }
 
-func (p *patient) rollback(to *snapshot.Record) string {
-	if _, wouldWaitInVain := p.endlessWait(); wouldWaitInVain {
-		return p.helm("rollback", strconv.Itoa(to.Revision))
+func (p *patient) rollback(to *snapshot.Record, flags ...string) string {
+	words := append([]string{strconv.Itoa(to.Revision)}, flags...)
+	if _, wouldWaitInVain := p.endlessWait(); !wouldWaitInVain {
+		words = append(words, "--wait")
 	}
-	return p.helm("rollback", strconv.Itoa(to.Revision), "--wait")
+	return p.helm("rollback", words...)
 }
 
 // takesHelm reports whether the helm command may act on the release. A controller would undo that, and Flux marks its

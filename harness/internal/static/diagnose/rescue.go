@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,7 +92,25 @@ func (p *patient) goBack(c Cause) []Rescue {
 	if p.latest.Status != snapshot.Failed && (!p.hasSucceeded() || !p.mayComeOfLatest(c)) {
 		return nil
 	}
+	if conflict := applyConflict.FindStringSubmatch(p.failure()); conflict != nil {
+		return p.backOverConflict(c, conflict[1])
+	}
 	return []Rescue{p.backToPrevious()}
+}
+
+// applyConflict matches the refusal of a server-side apply, and has the first manager that is in its way.
+var applyConflict = regexp.MustCompile(`Apply failed with \d+ conflicts?: conflicts? with "([^"]+)"`)
+
+// backOverConflict forces a rollback, which would meet the same conflict as the upgrade has. It is not offered where
+// that would empty a value which something has filled in.
+func (p *patient) backOverConflict(c Cause, manager string) []Rescue {
+	if c.Rule == "emptied-field" {
+		return nil
+	}
+	back := p.backToPrevious("--force-conflicts")
+	back.Cost = fmt.Sprintf("It undoes what %s has set in %s, such as a count of replicas, and takes Helm 4. To keep "+
+		"that, follow the remedy instead, since a failed revision blocks no upgrade. %s", manager, c.Object, back.Cost)
+	return []Rescue{back}
 }
 
 // mayComeOfLatest reports whether the revision has changed something, and the trouble is about as old as that.
@@ -105,13 +124,13 @@ func (p *patient) mayComeOfLatest(c Cause) bool {
 	return isDropped || !isSame && began.Sub(p.latest.Started) < time.Hour
 }
 
-func (p *patient) backToPrevious() Rescue {
-	command := p.rollback(p.previous)
+func (p *patient) backToPrevious(flags ...string) Rescue {
+	command := p.rollback(p.previous, flags...)
 	cost := fmt.Sprintf("The release goes back to revision %d. What revision %d has done to data, as by a migration, "+
 		"stays.", p.previous.Revision, p.latest.Revision)
 	if stuck := p.brokenPodsOfChangedSets(); len(stuck) > 0 {
 		// A StatefulSet does not replace a pod that is not ready, so --wait would wait in vain.
-		command = p.helm("rollback", strconv.Itoa(p.previous.Revision))
+		command = p.helm("rollback", append([]string{strconv.Itoa(p.previous.Revision)}, flags...)...)
 		for _, pod := range stuck {
 			command = inTurn(command, p.kubectl("delete", pod))
 		}
