@@ -15,7 +15,7 @@ type overview struct {
 	Headline         string
 	Fine             bool
 	Causes           []report.Cause
-	Gaps             []string
+	Gaps             []results.Gap
 	Changes          *report.Comparison
 
 	Lessons       []lessonRow
@@ -39,7 +39,7 @@ func newOverview(r Report, scenarios []report.Group) overview {
 		Summary:       report.Summary(run),
 		Setting:       report.Setting(run),
 		Causes:        report.Causes(run),
-		Gaps:          report.Gaps(run),
+		Gaps:          run.FindGaps(),
 		Changes:       r.Changes,
 		Merged:        len(report.Versions(all)) > 1,
 		Compatibility: report.Compatibility(all),

@@ -173,7 +173,7 @@ func TestAMergeThatLacksAShardIsNotGreenAndNamesIt(t *testing.T) {
 
 	b.open(address(t, Report{Run: run}))
 	b.expectHeading(HavePrefix("✗"))
-	b.Expect(b.texts("#gaps li")).To(ConsistOf(ContainSubstring("2/3")))
+	b.Expect(b.texts("#gaps > li")).To(ConsistOf(ContainSubstring("2/3")))
 	b.Expect(b.texts("#compatibility td")).To(ContainElement(ContainSubstring("MISSING")))
 	b.expectReadable("lost-shard")
 }

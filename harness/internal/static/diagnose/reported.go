@@ -36,7 +36,7 @@ func (p *patient) refusedAtOnce() (Cause, bool) {
 var (
 	recordTooLarge = regexp.MustCompile(`"(sh\.helm\.release\.v1\.[^"]+)" is invalid: data: Too long`)
 	// templateFailed matches the forms of Helm 3 and of Helm 4, and has the template's path.
-	templateFailed = regexp.MustCompile(`(?:template: |error at \(|parse error on |FAILED: )(\S+/templates/[^\s:]+):`)
+	templateFailed = regexp.MustCompile(`(?:template: |error at \(|parse error on |: )(\S+/templates/[^\s:]+):`)
 	otherRelease   = regexp.MustCompile(`release-name(?:space)?" must equal "[^"]*": current value is "([^"]*)"`)
 )
 

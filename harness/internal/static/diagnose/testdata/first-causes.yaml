@@ -41,6 +41,7 @@ hook-needs-resource/upgrade-only: {cause: hook-needs-resource}
 immutable-field/force: {cause: immutable-field}
 immutable-field/more-fields: {cause: immutable-field}
 immutable-field/naive: {cause: immutable-field}
+job-ordering/job-first: {cause: crash}
 job-ordering/naive: {cause: job-not-awaited}
 job-ordering/pre-install-job: {cause: hook-needs-resource}
 keyvault-secrets/env-without-mount: {cause: synced-secret-never-mounted}
