@@ -41,8 +41,8 @@ variants:
         First correct the StatefulSet's template, by an upgrade or by a rollback to the last revision whose pods were
         all ready. Do not wait for that to finish, but check that the live StatefulSet has the correction. Then delete
         only the pod that is not ready and still has the wrong setting. Its successor is made from the corrected
-        template, and the rollout goes on. If Helm has timed out, the release stays recorded as failed until the next
-        upgrade or rollback.
+        template, and the rollout goes on. If Helm has timed out, run the same upgrade again, which records the release
+        as deployed.
       cost: >-
         What the pod holds in its containers or in an emptyDir is lost. Its PersistentVolumeClaims and their data stay.
         If the template has changed for the other pods too, they are then replaced one by one.
@@ -50,6 +50,7 @@ variants:
         - delete: {of: Pod/db-1}
         - expect: {log: serving two on port 8080, of: Pod/db-1}
         - expect: {log: serving two on port 8080, of: Pod/db-0}
+        - upgrade: {set: {message: two}, wait: true}
         - *rolled-out
 
   - name: rollback

@@ -130,7 +130,7 @@ func waysOf(s *scenario.Scenario, v *scenario.Variant) []Way {
 	var ways []Way
 	for _, via := range v.Vias() {
 		for _, major := range v.Majors(via, 3, 4) {
-			commands := inAnyCase.Replace(Commands(s, v, via, major))
+			commands := Commands(s, v, via, major)
 			under := cmp.Or(via.Controller(), fmt.Sprint("Helm ", major))
 			switch last := len(ways) - 1; {
 			case commands == "" || !v.MustFail(major):
@@ -152,7 +152,7 @@ func Commands(s *scenario.Scenario, v *scenario.Variant, via scenario.Via, major
 			lines = append(lines, command)
 		}
 	}
-	return strings.Join(lines, "\n")
+	return inAnyCase.Replace(strings.Join(lines, "\n"))
 }
 
 // remedyOf compares the chart and the values that went wrong with those that the rescue leads to. If the rescue only
