@@ -38,7 +38,9 @@ const weightOfKind = 20
 
 var kindBeforeName = regexp.MustCompile(`\b[A-Z]\w+ "`)
 
-func kindsIn(text string) sets.Set[string] { return sets.New(kindBeforeName.FindAllString(text, -1)...) }
+func kindsIn(text string) sets.Set[string] {
+	return sets.New(kindBeforeName.FindAllString(text, -1)...)
+}
 
 // wordPairs has each two words that follow each other. Two errors of one kind share most of those, whatever their names.
 func wordPairs(text string) sets.Set[[2]string] {
