@@ -26,7 +26,8 @@ variants:
       - expect: {state: Updated, of: Secret/database, text: password}
     rescue:
       summary: >-
-        Turn automatic sync off and restart no pod, since Argo CD stores no manifests and cannot bring the old password
+        Turn automatic sync off, in any ApplicationSet or parent Application too.
+        Restart no pod, since Argo CD stores no manifests and cannot bring the old password
         back. Read the password from the environment of a container that has run since before it changed, such as the
         database's own, or from a backup. If there is no copy, set a new password in the database itself. Put the
         password into a Secret that you make outside the chart under a new name, and have the chart use that Secret and

@@ -149,7 +149,7 @@ variants:
       null changes nothing.
     remedy: >-
       Publish one version whose spec.strategy has type: RollingUpdate and a rollingUpdate that states both maxSurge and
-      maxUnavailable, such as 0 and 1. Only then publish the one with type: Recreate and no rollingUpdate. The first
+      maxUnavailable, such as 25% each. Only then publish the one with type: Recreate and no rollingUpdate. The first
       makes those fields Helm's, so that the second can remove them.
     tradeoff: No release may skip the first of the two versions.
     differs:

@@ -76,6 +76,7 @@ variants:
         Helm has sent nothing, and the old version still runs. First make sure that the CRD's template has
         helm.sh/resource-policy: keep, and do not delete the CRD. Then write Helm's marks into the CRD, with your
         release's name and namespace, and repeat the upgrade. That touches this one object, unlike --take-ownership.
+        If the error names another release, stop: the CRD is that one's.
       cost: >-
         The CRD now belongs to the release. Unless its template has the keep policy, an uninstall DELETES it, with
         every object of its kind in every namespace, and so does a rollback to a revision before the move.

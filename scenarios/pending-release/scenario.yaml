@@ -80,9 +80,9 @@ variants:
     rescue:
       summary: >-
         First make sure that no Helm is still at work, since a running one has the same status. To keep what is there,
-        roll back and name revision 1, as below. That sends the revision's objects again and lifts the lock. If install
-        hooks have yet to run, delete the Secret sh.helm.release.v1.NAME.v1 instead, and repeat the same install, which
-        takes the objects up.
+        roll back and name revision 1, as below. That sends the revision's objects again and lifts the lock. If helm get
+        hooks lists an install hook that has not run to its end, delete the Secret sh.helm.release.v1.NAME.v1 instead,
+        and repeat the same install, which takes the objects up.
       cost: >-
         The rollback deletes nothing, and runs no install hook. A second install runs them all again, and may generate
         new passwords that the data does not accept. Do not uninstall a release that holds data: that DELETES the claims

@@ -195,10 +195,9 @@ variants:
       summary: >-
         Do not add the HelmRelease again yet, since it would make a new and empty claim. If the old claim is still
         Terminating, set its PersistentVolume's reclaim policy to Retain at once, before the last pod that uses it ends.
-        A volume with that policy outlives its claim as Released, with its data. To bind it again, remove its
-        spec.claimRef, make a claim with the old name, class, size and access modes that names it in spec.volumeName,
-        and then add the HelmRelease. If the policy was Delete and the volume is gone, only a backup or a snapshot has
-        the data.
+        A volume with that policy outlives its claim as Released, with its data. Remove only the uid from its
+        spec.claimRef, which keeps it for the next claim of the old name, and then add the HelmRelease. If the policy
+        was Delete and the volume is gone, only a backup or a snapshot has the data.
   - name: depends-on
     role: fix
     recommended: true

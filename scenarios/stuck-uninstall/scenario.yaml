@@ -69,7 +69,8 @@ variants:
       upgrade needs a revision that is deployed or failed, and there is none.
     remedy: >-
       Give the hook what it asks for by an upgrade just before an uninstall that you mean, which here is the value
-      allowUninstall. Do not leave that among your usual values. To guard data in a chart of your own, drop the hook
+      allowUninstall. Give that upgrade all your usual values too, and do not leave this one among them.
+      To guard data in a chart of your own, drop the hook
       that fails, and put helm.sh/resource-policy: keep under metadata.annotations of the objects that hold the data.
     tradeoff: >-
       For as long as the value is set, the guard stops no uninstall. Objects with the policy keep stay after an

@@ -221,11 +221,6 @@ func (view pitfallView) commands() string {
 	return all
 }
 
-// HasCommands reports whether the rescue has anything to type. What is done in Git is only a comment.
-func (view pitfallView) HasCommands() bool {
-	return strings.Contains("\n"+view.commands(), "\nhelm ") || strings.Contains("\n"+view.commands(), "\nkubectl ")
-}
-
 // Adaptations tell a reader which parts of the rescue's commands hold only for the example.
 func (view pitfallView) Adaptations() []string {
 	var sentences []string
@@ -233,6 +228,7 @@ func (view pitfallView) Adaptations() []string {
 		{"charts/", "For the path under charts/, take your own chart with the change that is shown below."},
 		{"helm upgrade", "Give an upgrade all the values that you always give."},
 		{" --set ", "What follows --set is a value of the example's chart, and yours may have another name for it."},
+		{" -f ", "The file after -f has values of the example's chart."},
 		{"helm rollback", "The number after rollback is a revision of the example, and helm history lists yours."},
 	} {
 		if strings.Contains(view.commands(), part.sign) {
@@ -269,7 +265,11 @@ func advice(fix variantView, all []results.Result) []string {
 			func(r results.Result) scenario.StageName { return r.Stage })
 		var stages []string
 		for _, stage := range passed {
-			stages = append(stages, string(stage.Stage))
+			name := string(stage.Stage)
+			if stage.Cost != "" {
+				name += " (at the cost above)"
+			}
+			stages = append(stages, name)
 		}
 		deployer := strings.ToUpper(g.Actor()[:1]) + g.Actor()[1:]
 		if controller := g.Via.Controller(); controller != "" {

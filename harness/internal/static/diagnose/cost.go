@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -50,7 +51,7 @@ func (p *patient) lossOf(deleted []*kube.Object) string {
 	for _, o := range deleted {
 		live := p.Find(snapshot.IDOf(o))
 		isKept := o.GetAnnotations()["helm.sh/resource-policy"] == "keep"
-		if !isKept && !p.Lacks(snapshot.IDOf(o)) && holdsData(cmp.Or(live, o)) {
+		if !isKept && !p.Lacks(snapshot.IDOf(o)) && (holdsData(cmp.Or(live, o)) || p.isAdopted(live)) {
 			lost = append(lost, kube.Name(o))
 		}
 	}
@@ -58,6 +59,16 @@ func (p *patient) lossOf(deleted []*kube.Object) string {
 		return ""
 	}
 	return " It DELETES " + plain.List(lost) + ", with the data."
+}
+
+// isAdopted reports whether an object is new in the latest revision, and older than that. It may then hold what no chart
+// would bring back. The object may be nil.
+func (p *patient) isAdopted(live *kube.Object) bool {
+	if live == nil || p.previous.Find(snapshot.IDOf(live)) != nil {
+		return false
+	}
+	began := p.latest.Started.Truncate(time.Second) // as an object's time is
+	return live.GetCreationTimestamp().Time.Before(began)
 }
 
 // holdsData counts every custom resource, since its controller may delete a database with it.

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"flag"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -203,4 +205,27 @@ func TestAContainerThatHasOnlyJustStartedAgainIsNotCalledHealthy(t *testing.T) {
 	NewWithT(t).Expect(diagnosisOf(t, s, Options{}).Healthy).To(BeFalse())
 	s.Time = s.Time.Add(2 * longestProbation)
 	NewWithT(t).Expect(diagnosisOf(t, s, Options{}).Causes).To(ConsistOf(HaveField("Healed", true)))
+}
+
+// The snapshot's ConfigMap is made one that was there before the failed revision, and is new to the release in that.
+func TestNoRollbackDeletesAnAdoptedObjectInSilence(t *testing.T) {
+	g := NewWithT(t)
+	adopting := func(failure string) Cause {
+		s := recorded(t, "field-conflict.kubectl-patch.helm4")
+		for i := range s.Records {
+			if r := &s.Records[i]; r.Revision == 1 {
+				r.Ordinary = slices.DeleteFunc(r.Ordinary, func(o *kube.Object) bool { return o.GetKind() == "ConfigMap" })
+			} else {
+				r.Started = r.Started.Add(time.Minute)
+				r.Description = cmp.Or(failure, r.Description)
+			}
+		}
+		return diagnosisOf(t, s, Options{}).Causes[0]
+	}
+
+	atTheObject := adopting("")
+	g.Expect(atTheObject.Rescue).To(BeEmpty())
+	g.Expect(atTheObject.Remedy).To(ContainSubstring("--force-conflicts"))
+	g.Expect(adopting("the API server is forbidden").Rescue).To(ConsistOf(
+		HaveField("Cost", ContainSubstring("DELETES ConfigMap/settings"))))
 }

@@ -83,7 +83,11 @@ func (p *patient) refusal() (Cause, bool) {
 			p.latest.Revision, named.Kind, named)), true
 	}
 	if r := rule.SettledBy(failure); r != nil {
-		return c.because(r.Name, r.Summary+"."), true
+		c = c.because(r.Name, r.Summary+".")
+	}
+	if conflict := applyConflict.FindStringSubmatch(failure); conflict != nil {
+		c.Remedy = fmt.Sprintf("To keep what %s has set, leave the field out of the chart or give it the same value. To "+
+			"have the chart's value, run your command once with --force-conflicts.", conflict[1])
 	}
 	return c, true
 }

@@ -71,7 +71,9 @@ func (p *patient) inTheWay(c Cause, id snapshot.ID) Cause {
 		origin = "has come from a crds/ folder, or from outside Helm"
 	}
 	c.workload = id
-	return c.because("ownership-conflict", fmt.Sprintf("%s %s, and so lacks Helm's marks of ownership.", id, origin))
+	c = c.because("ownership-conflict", fmt.Sprintf("%s %s, and so lacks Helm's marks of ownership.", id, origin))
+	c.Remedy += " Under Helm 4, add --force-conflicts if the chart has other values than the object."
+	return c
 }
 
 const hookAnnotation = "helm.sh/hook"
@@ -116,8 +118,9 @@ func (p *patient) adopt(id snapshot.ID) []Rescue {
 		return nil
 	}
 	marks := []string{"--overwrite", "meta.helm.sh/release-name=" + p.name, "meta.helm.sh/release-namespace=" + p.namespace}
-	cost := fmt.Sprintf("First make sure that nothing else relies on %s. Your own command then goes through, and makes it "+
-		"as the chart has it. From then on an uninstall DELETES it", id)
+	cost := fmt.Sprintf("First make sure that nothing else relies on %s. Your own command then makes it as the chart "+
+		"has it. Under Helm 4 that takes --force-conflicts, if a value differs. From then on an uninstall DELETES it, and "+
+		"so does a rollback to an earlier revision", id)
 	if id.Kind == kube.CRD {
 		cost += ", with every object of its kind"
 	} else if holdsData(live) {

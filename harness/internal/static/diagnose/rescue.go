@@ -102,14 +102,14 @@ func (p *patient) goBack(c Cause) []Rescue {
 var applyConflict = regexp.MustCompile(`Apply failed with \d+ conflicts?: conflicts? with "([^"]+)"`)
 
 // backOverConflict forces a rollback, which would meet the same conflict as the upgrade has. It is not offered where
-// that would empty a value which something has filled in.
+// that would empty a value which something has filled in, or delete the object.
 func (p *patient) backOverConflict(c Cause, manager string) []Rescue {
-	if c.Rule == "emptied-field" {
+	if c.Rule == "emptied-field" || p.previous.Find(c.workload) == nil {
 		return nil
 	}
 	back := p.backToPrevious("--force-conflicts")
-	back.Cost = fmt.Sprintf("It undoes what %s has set in %s, such as a count of replicas, and takes Helm 4. To keep "+
-		"that, follow the remedy instead, since a failed revision blocks no upgrade. %s", manager, c.Object, back.Cost)
+	back.Cost = fmt.Sprintf("It undoes what %s has set in %s, and takes Helm 4. To keep that, "+
+		"follow the remedy instead, since a failed revision blocks no upgrade. %s", manager, c.Object, back.Cost)
 	return []Rescue{back}
 }
 
