@@ -26,8 +26,8 @@ type indexRow struct {
 	Scenario, View string
 }
 
-// WriteSite writes into dir a file for each scenario of the run with a page for each of its pitfalls, an index of those,
-// and the run's own report. It leaves other files alone.
+// WriteSite writes into dir a file for each scenario of the run with a page for each of its pitfalls, an index of
+// those, and the run's own report. It leaves other files alone.
 func WriteSite(dir string, run *results.Run) error {
 	index := siteIndex{Setting: report.Setting(run)}
 	for _, s := range byScenario(run) {

@@ -61,8 +61,8 @@ func (p *patient) lossOf(deleted []*kube.Object) string {
 	return " It DELETES " + plain.List(lost) + ", with the data."
 }
 
-// isAdopted reports whether an object is new in the latest revision, and older than that. It may then hold what no chart
-// would bring back. The object may be nil.
+// isAdopted reports whether an object is new in the latest revision, and older than that. It may then hold what no
+// chart would bring back. The object may be nil.
 func (p *patient) isAdopted(live *kube.Object) bool {
 	if live == nil || p.previous.Find(snapshot.IDOf(live)) != nil {
 		return false

@@ -51,7 +51,8 @@ func (p *patient) inTheWay(c Cause, id snapshot.ID) Cause {
 	switch {
 	case p.Lacks(id) || p.isMarked(live):
 		c.Certain = false
-		return c.because("ownership-conflict", id.String()+" is no longer in the way, so the same command should get past it.")
+		return c.because("ownership-conflict",
+			id.String()+" is no longer in the way, so the same command should get past it.")
 	case owner != "":
 		name := finding.Rule("shared-object")
 		if id.Namespace == "" {
@@ -117,7 +118,9 @@ func (p *patient) adopt(id snapshot.ID) []Rescue {
 	if live == nil {
 		return nil
 	}
-	marks := []string{"--overwrite", "meta.helm.sh/release-name=" + p.name, "meta.helm.sh/release-namespace=" + p.namespace}
+	marks := []string{
+		"--overwrite", "meta.helm.sh/release-name=" + p.name, "meta.helm.sh/release-namespace=" + p.namespace,
+	}
 	cost := fmt.Sprintf("First make sure that nothing else relies on %s. Your own command then makes it as the chart "+
 		"has it. Under Helm 4 that takes --force-conflicts, if a value differs. From then on an uninstall DELETES it, and "+
 		"so does a rollback to an earlier revision", id)

@@ -146,7 +146,8 @@ func TestOnlyATextThatSettlesItNamesACause(t *testing.T) {
 func TestAnErrorLeadsToItsOwnPitfallOfAScenario(t *testing.T) {
 	const imported = ` exists and cannot be imported into the current release: invalid ownership metadata; `
 	const unmarked = imported + `label validation error: missing key "app.kubernetes.io/managed-by"`
-	const taken = imported + `annotation validation error: key "meta.helm.sh/release-name" must equal "b": current value is "a"`
+	const taken = imported +
+		`annotation validation error: key "meta.helm.sh/release-name" must equal "b": current value is "a"`
 	for text, want := range map[string]string{
 		`ServiceAccount "runner" in namespace "shop"` + unmarked:                          "naive",
 		`Namespace "shop" in namespace ""` + unmarked:                                     "own-namespace",

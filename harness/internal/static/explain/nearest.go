@@ -10,8 +10,8 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/model/lesson"
 )
 
-// nearestPitfall picks among those of a scenario. One that is about the match's rule comes first, and then the one whose
-// error is most like the text. With nothing to go by it is the scenario's first.
+// nearestPitfall picks among those of a scenario. One that is about the match's rule comes first, and then the one
+// whose error is most like the text. With nothing to go by it is the scenario's first.
 func nearestPitfall(l lesson.Lesson, m match) lesson.Pitfall {
 	candidates := l.Pitfalls
 	if m.rule != nil {
@@ -42,7 +42,8 @@ func kindsIn(text string) sets.Set[string] {
 	return sets.New(kindBeforeName.FindAllString(text, -1)...)
 }
 
-// wordPairs has each two words that follow each other. Two errors of one kind share most of those, whatever their names.
+// wordPairs has each two words that follow each other. Two errors of one kind share most of those, whatever their
+// names.
 func wordPairs(text string) sets.Set[[2]string] {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r < 'a' || r > 'z' })
 	pairs := sets.New[[2]string]()
