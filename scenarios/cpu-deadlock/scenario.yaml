@@ -44,15 +44,12 @@ variants:
       - *full
     rescue:
       summary: >-
-        You need not delete the HelmRelease, which would uninstall the release. If you can add a node or free some CPU,
-        the Pending pod starts by itself. Otherwise commit requests that fit, together with maxSurge 0 and
-        maxUnavailable 1 in each Deployment's strategy, so that the old pod goes first. If you change the chart itself,
-        raise its version too, or by default Flux ignores the change. Flux takes the commit up when the operation that
-        is running has timed out.
+        Do not delete the HelmRelease. Add a node, or commit requests that fit together with maxSurge 0 and
+        maxUnavailable 1, so that the old pod goes first. Raise the chart's version if you change it. Flux takes the
+        commit up at the running operation's timeout.
       cost: >-
-        Each old pod stops before its replacement has shown that it works, and what it has in an emptyDir is lost. The
-        upgrade deletes no claim. But if the HelmRelease has retries under install.remediation, Flux uninstalls a failed
-        install before it tries again, and that deletes the claims in the chart's templates.
+        Each old pod stops before its replacement works, and loses its emptyDirs. With install.remediation, Flux
+        uninstalls a failed install, which DELETES the chart's claims.
       steps:
         - commit: {chart: no-surge}
         - expect: {release: deployed}

@@ -61,10 +61,10 @@ func TestDiagnoseJoinsAnErrorThatLeftNoTraceWithTheCluster(t *testing.T) {
 		return `Error: UPGRADE FAILED: ConfigMap "` + name + "\" in namespace \"default\" exists and\r\n cannot be imported"
 	}
 	tests := map[string]struct{ release, text, says, lacks string }{
-		"a hook's object may be adopted": {"shop", inTheWay("left"), "kubectl annotate configmap/left", "rollback"},
+		"a hook's object may be adopted": {"shop", inTheWay("left"), "kubectl annotate configmap/left", "helm rollback"},
 		"another release's may not":      {"shop", inTheWay("theirs"), "belongs to the release blog", "kubectl"},
 		"a first install has no record": {
-			"new", `no matches for kind "Deployment" in version "apps/v1beta2"`, "apiVersion: apps/v1 ", "rollback",
+			"new", `no matches for kind "Deployment" in version "apps/v1beta2"`, "apiVersion: apps/v1 ", "helm rollback",
 		},
 		"a timeout that was rolled back": {"shop", "Error: context deadline exceeded", "taken the evidence", "helm rollback"},
 	}
