@@ -45,8 +45,7 @@ variants:
     rescue:
       summary: >-
         Do not delete the HelmRelease. Add a node, or commit requests that fit together with maxSurge 0 and
-        maxUnavailable 1, so that the old pod goes first. Raise the chart's version if you change it. Flux takes the
-        commit up at the running operation's timeout.
+        maxUnavailable 1, so that the old pod goes first. Flux takes the commit up at the running operation's timeout.
       cost: >-
         Each old pod stops before its replacement works, and loses its emptyDirs. With install.remediation, Flux
         uninstalls a failed install, which DELETES the chart's claims.
