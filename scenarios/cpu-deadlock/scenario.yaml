@@ -139,7 +139,7 @@ variants:
       - commit: {chart: naive, timeout: 3s}
       - *pending
       - *one-runs
-      - commit: {chart: right-sized, upgradeTimeout: 10s}
+      - commit: {chart: right-sized, upgradeTimeout: 5s}
       - *no-room
       # The deletion itself waits for the stuck upgrade's timeout.
       - &recover {delete: {of: HelmRelease/monitoring}}
@@ -154,7 +154,7 @@ variants:
         steps:
           - commit: {chart: naive, timeout: 3s}
           - *pending
-          - commit: {chart: right-sized, upgradeTimeout: 10s}
+          - commit: {chart: right-sized, upgradeTimeout: 5s}
           - *no-room
           - *recover
         expect:

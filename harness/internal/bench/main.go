@@ -38,8 +38,8 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"cold-start", coldStart}, {"rerun", rerun}, {"check", checks}, {"check-growth", growth}, {"repair-growth", repairs},
-	{"repository", repository}, {"suite", suite}, {"e2e", endToEnd}, {"memory", memory},
-	{"explore", exploring}, {"test", lives},
+	{"repository", repository}, {"suite", suite}, {"e2e", endToEnd}, {"e2e-all", wholeCatalogue},
+	{"memory", memory}, {"explore", exploring}, {"test", lives},
 }
 
 func main() {

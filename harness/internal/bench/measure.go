@@ -14,7 +14,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/sys/proc"
 )
 
-const commandLimit = 20 * time.Minute
+const commandLimit = time.Hour
 
 // comparison holds medians, in seconds unless it says otherwise.
 type comparison struct {

@@ -5,27 +5,40 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/results"
 )
 
-// earlierRelease is the commit whose `make e2e` is the baseline. A shallow clone does not have it.
+// earlierRelease is the commit whose runs are the baseline. A shallow clone does not have it.
 const earlierRelease = "c6b82be"
 
-// endToEnd compares `make e2e` with that of an earlier release. Both are compiled beforehand, and have their images.
-func endToEnd(ctx context.Context) ([]comparison, error) {
-	old := filepath.Join(work, "earlier-release")
+// prepareBoth checks the earlier release out, and returns its folder. Both it and today's code are then compiled, and
+// have the images of a target of make, with the node's finished in the engine.
+func prepareBoth(ctx context.Context, target string) (string, error) {
+	old := filepath.Join(work, "earlier-release-"+target)
 	for _, command := range [][]string{
 		{"git", "clone", "--quiet", "--no-checkout", ".", old},
 		{"git", "-C", old, "checkout", "--quiet", earlierRelease},
-		{"make", "-C", old, "e2e", "ARGS=--prepare"},
-		{"make", "e2e", "ARGS=--prepare"},
+		{"make", "-C", old, target, "ARGS=--prepare"},
+		{"make", target, "ARGS=--prepare"},
+		{"make", "-C", old, "e2e", "ARGS=" + oneCase},
+		{"make", "e2e", "ARGS=" + oneCase + " --out " + filepath.Join(work, "results")},
 	} {
 		if err := untimed(command...)(ctx); err != nil {
-			return nil, err
+			return "", err
 		}
+	}
+	return old, nil
+}
+
+// endToEnd compares `make e2e` with that of the earlier release.
+func endToEnd(ctx context.Context) ([]comparison, error) {
+	old, err := prepareBoth(ctx, "e2e")
+	if err != nil {
+		return nil, err
 	}
 	ours, theirs := filepath.Join(work, "ours"), filepath.Join(work, "theirs")
 	a, b, err := alternate(ctx, *rounds,
@@ -35,6 +48,38 @@ func endToEnd(ctx context.Context) ([]comparison, error) {
 		err = coversCases(ours, theirs)
 	}
 	return inSeconds("e2e", a, b, err)
+}
+
+// wholeCatalogue compares `make e2e-all` of the earlier release with today's run of the same variants and stages, once.
+func wholeCatalogue(ctx context.Context) ([]comparison, error) {
+	old, err := prepareBoth(ctx, "e2e-all")
+	if err != nil {
+		return nil, err
+	}
+	var a, b samples
+	ours, theirs := filepath.Join(work, "all-ours"), filepath.Join(work, "all-theirs")
+	if err := b.take(ctx, side{command: []string{"make", "-C", old, "e2e-all", "ARGS=--out " + theirs}}); err != nil {
+		return nil, err
+	}
+	cases, err := casesIn(theirs)
+	if err != nil {
+		return nil, err
+	}
+	err = a.take(ctx, side{command: []string{"make", "e2e-all", "ARGS=" + selecting(cases) + " --out " + ours}})
+	if err == nil {
+		err = coversCases(ours, theirs)
+	}
+	return inSeconds("e2e-all", a, b, err)
+}
+
+// selecting gives the arguments of `shoal run` for the variants and the stages of these cases.
+func selecting(cases sets.Set[results.Key]) string {
+	variants, stages := sets.New[string](), sets.New[string]()
+	for key := range cases {
+		variants.Insert(key.Scenario + "/" + key.Variant)
+		stages.Insert(string(key.Stage))
+	}
+	return strings.Join(sets.List(variants), " ") + " --stage " + strings.Join(sets.List(stages), ",")
 }
 
 // coversCases fails unless the run saved in the first folder has every stage that the second has. It may have more.

@@ -154,7 +154,7 @@ variant_delete-release() {
   commit naive 3s
   pending
   one_runs
-  commit right-sized 2m 10s
+  commit right-sized 2m 5s
   no_room
   k delete helmrelease monitoring
   event UpgradeFailed monitoring

@@ -42,6 +42,9 @@ type Options struct {
 	StaticNetwork bool
 	Workers       int
 	Preload       []image.Archive // for the control-plane node
+	// ArchiveFolder, if set, is mounted in each node, which then reads the archives there by itself. That saves four
+	// programs a copy of each, and takes an engine that sees this host's files.
+	ArchiveFolder string
 }
 
 // Cluster is a kind cluster that this process has locked.

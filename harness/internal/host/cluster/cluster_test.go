@@ -76,6 +76,19 @@ snapshotter = "native"' ;;`)
 	)))
 }
 
+func TestANodeReadsAnArchiveThatIsMountedInIt(t *testing.T) {
+	g, commands := NewWithT(t), enginetest.Docker(t, `*"images list"*) echo /kind/archives/near.tar ;;
+*"containerd config dump") printf 'version = 2
+[plugins."io.containerd.grpc.v1.cri".containerd]
+snapshotter = "overlayfs"' ;;`)
+	archives := []image.Archive{{Reference: "near:1", Path: "/unread/near.tar"}, {Reference: "far:1", Path: os.DevNull}}
+	g.Expect(claim(t, newHost(t)).Load(t.Context(), archives, nil)).To(Succeed())
+
+	var imports []string
+	g.Expect(commands()).To(ContainElement(ContainSubstring("images import"), &imports))
+	g.Expect(imports).To(HaveExactElements(HaveSuffix(" /kind/archives/near.tar"), HaveSuffix(" -")))
+}
+
 // The kubelet gives all pods of a node of 1900m the weight 75 on cgroup v2, and 1945 shares on v1.
 func TestPodsWithNoRequestGetTheWeightOfOneCore(t *testing.T) {
 	for _, c := range []struct{ marker, all, least, file, whole, want string }{
@@ -103,8 +116,8 @@ func TestPodsWithNoRequestGetTheWeightOfOneCore(t *testing.T) {
 			store.Create(filepath.Join(root, c.all, c.file), []byte(c.whole+"\n")),
 			store.Create(least, []byte("1\n")),
 		)).To(Succeed())
-		once := strings.NewReplacer("/sys/fs/cgroup", root, "while sleep 0.3", "for once in 1").Replace(evenWeights)
-		g.Expect(proc.Run(t.Context(), "sh", "-c", once, "sh", strconv.Itoa(AllocatableMilliCPU))).To(BeEmpty())
+		once := strings.NewReplacer("/sys/fs/cgroup", root, "while ! read -r -t 0.3 -u 3", "for once in 1").Replace(evenWeights)
+		g.Expect(proc.Run(t.Context(), "bash", "-c", once, "bash", strconv.Itoa(AllocatableMilliCPU))).To(BeEmpty())
 		g.Expect(os.ReadFile(least)).To(BeEquivalentTo(c.want + "\n"))
 	}
 }
@@ -116,9 +129,10 @@ func TestEveryNodeOffersTheSameCPUOnAnyHost(t *testing.T) {
 	g.Expect(big.KubeadmConfigPatches).To(ContainElements(
 		ContainSubstring("systemReserved: {cpu: 14100m}"),
 		ContainSubstring("kubeletHealthCheck: 10m0s"),
+		ContainSubstring(`{name: GOMAXPROCS, value: "8"}`),
 		untaintControlPlane,
 	))
-	g.Expect(big.ContainerdConfigPatches).To(BeEmpty())
+	g.Expect(big.ContainerdConfigPatches).NotTo(ContainElement(containerdCgroupfs))
 
 	old := Host{Engine: engine.Engine{CPUs: 2}}.config(Options{})
 	g.Expect(old.KubeadmConfigPatches).To(ContainElements(ContainSubstring("{cpu: 100m}"), kubeletCgroupfs))

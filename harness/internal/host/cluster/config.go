@@ -22,11 +22,12 @@ systemReserved: {cpu: %dm}
 failCgroupV1: false
 `
 	// The two admission plug-ins let a namespace's annotations send its pods to one node. The controller manager's
-	// default request rate makes deleting a namespace take many seconds.
+	// default request rate makes deleting a namespace take many seconds. With one user, no request needs a priority.
 	tuneControlPlane = `kind: ClusterConfiguration
 apiServer:
   extraArgs:
     enable-admission-plugins: NodeRestriction,PodNodeSelector,PodTolerationRestriction
+    enable-priority-and-fairness: "false"
 controllerManager:
   extraArgs: {leader-elect: "false", kube-api-qps: "200", kube-api-burst: "400"}
 scheduler:
@@ -42,12 +43,17 @@ etcd:
 
 	readPatches = "kind: InitConfiguration\npatches: {directory: " + patchFolder + "}\n"
 
-	// With ample memory a run is short of CPU alone, so the busiest programs collect their garbage less often.
-	collectLess = `apiVersion: kubeadm.k8s.io/v1beta4
+	// The argument is a list of variables for Go's runtime. With an address of its own for plain requests, etcd serves
+	// the API server's gRPC by a quicker path. Every etcd that comes with this version of kubeadm has that flag.
+	tuneRuntime = `apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
-apiServer: {extraEnvs: [{name: GOGC, value: "250"}, {name: GOMEMLIMIT, value: 1GiB}]}
-controllerManager: {extraEnvs: [{name: GOGC, value: "250"}]}
-etcd: {local: {extraEnvs: [{name: GOGC, value: "250"}]}}
+apiServer: {extraEnvs: %[1]s}
+controllerManager: {extraEnvs: %[1]s}
+scheduler: {extraEnvs: %[1]s}
+etcd:
+  local:
+    extraEnvs: %[1]s
+    extraArgs: [{name: listen-client-http-urls, value: "https://127.0.0.1:2383"}]
 `
 
 	// The first argument is the kind of configuration, and the second stands in for kubeadm's limits of up to 5 minutes.
@@ -71,21 +77,43 @@ nodeRegistration: {taints: [{key: ` + WorkerTaint + `, effect: NoSchedule}]}
 `
 )
 
+// tuneContainerd stops containerd 2.3 from reading every container's cgroups each second, which took a fifteenth of a
+// run's CPU. It also saves a plug-in's start for each pod, and the waits for the disk. An older containerd passes over
+// the settings that it does not know.
+const tuneContainerd = `
+[plugins."io.containerd.cri.v1.runtime"]
+stats_collect_period = "1m"
+[plugins."io.containerd.grpc.v1.cri".cni]
+use_internal_loopback = true
+[plugins."io.containerd.metadata.v1.bolt"]
+no_sync = true
+`
+
 // ampleMemory is the least with which an engine has memory to spare.
 const ampleMemory = 6 << 30
+
+// runtimeVariables spare the control plane's programs some CPU, of which a run is short. Each takes half the cores,
+// since dozens of programs share them, and further threads would mostly wake one another. With ample memory they also
+// collect their garbage less often.
+func (h Host) runtimeVariables() string {
+	variables := fmt.Sprintf(`{name: GOMAXPROCS, value: "%d"}`, (h.Engine.CPUs+1)/2)
+	if h.Engine.Memory >= ampleMemory {
+		variables += `, {name: GOGC, value: "250"}, {name: GOMEMLIMIT, value: 1GiB}`
+	}
+	return "[" + variables + "]"
+}
 
 // config describes the cluster to kind.
 func (h Host) config(o Options) *v1alpha4.Cluster {
 	c := &v1alpha4.Cluster{
 		Nodes:      []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}},
 		Networking: v1alpha4.Networking{DisableDefaultCNI: o.StaticNetwork},
+
+		ContainerdConfigPatches: []string{tuneContainerd},
 	}
 	patches := []string{
 		fmt.Sprintf(reserveCPU, h.Engine.CPUs*1000-AllocatableMilliCPU), tuneControlPlane, quickKeys, skipPhases,
-		readPatches,
-	}
-	if h.Engine.Memory >= ampleMemory {
-		patches = append(patches, collectLess)
+		readPatches, fmt.Sprintf(tuneRuntime, h.runtimeVariables()),
 	}
 	if h.Patience > 1 {
 		for _, kind := range []string{"InitConfiguration", "JoinConfiguration"} {
@@ -94,13 +122,18 @@ func (h Host) config(o Options) *v1alpha4.Cluster {
 	}
 	if !h.Engine.CgroupV2 {
 		patches = append(patches, kubeletCgroupfs)
-		c.ContainerdConfigPatches = []string{containerdCgroupfs}
+		c.ContainerdConfigPatches = append(c.ContainerdConfigPatches, containerdCgroupfs)
 	}
 	if o.Workers > 0 {
 		patches = append(patches, untaintControlPlane)
 	}
 	for range o.Workers {
 		c.Nodes = append(c.Nodes, v1alpha4.Node{Role: v1alpha4.WorkerRole, KubeadmConfigPatches: []string{taintWorker}})
+	}
+	if o.ArchiveFolder != "" {
+		for i := range c.Nodes {
+			c.Nodes[i].ExtraMounts = []v1alpha4.Mount{{HostPath: o.ArchiveFolder, ContainerPath: archiveMount, Readonly: true}}
+		}
 	}
 	c.KubeadmConfigPatches = patches
 	return c

@@ -15,6 +15,9 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/host/image"
 )
 
+// archiveMount is where the nodes have the ArchiveFolder, if they do.
+const archiveMount = "/kind/archives"
+
 // Load imports images into the control-plane node and into the workers, unless they are there.
 func (c *Cluster) Load(ctx context.Context, forControlPlane, forWorkers []image.Archive) error {
 	if len(forControlPlane)+len(forWorkers) == 0 {
@@ -34,8 +37,8 @@ func (c *Cluster) loadMissing(ctx context.Context, node nodes.Node, archives []i
 	if len(archives) == 0 {
 		return nil
 	}
-	present, err := kindexec.OutputLines(node.CommandContext(ctx, "ctr", "--namespace=k8s.io", "images",
-		"list", "--quiet"))
+	const listImagesAndArchives = `ctr --namespace=k8s.io images list --quiet && printf '%s\n' "$0"/*.tar`
+	present, err := kindexec.OutputLines(node.CommandContext(ctx, "sh", "-c", listImagesAndArchives, archiveMount))
 	if err != nil {
 		return err
 	}
@@ -44,7 +47,12 @@ func (c *Cluster) loadMissing(ctx context.Context, node nodes.Node, archives []i
 			continue
 		}
 		c.Log.Printf("loading %s into %s", archive.Reference, node)
-		if err := c.importArchive(ctx, node, archive.Path); err != nil {
+		if mounted := archiveMount + "/" + filepath.Base(archive.Path); slices.Contains(present, mounted) {
+			err = nodeutils.LoadImageArchive(importer{Node: node, ctx: ctx, arch: c.Engine.Arch, file: mounted}, nil)
+		} else {
+			err = c.importArchive(ctx, node, archive.Path)
+		}
+		if err != nil {
 			return fmt.Errorf("load %s: %w", archive.Reference, err)
 		}
 	}
@@ -69,11 +77,15 @@ type importer struct {
 	nodes.Node
 	ctx  context.Context
 	arch string
+	file string // in the node, to be read in place of the standard input; may be ""
 }
 
 func (i importer) Command(command string, args ...string) kindexec.Cmd {
 	if at := slices.Index(args, "--all-platforms"); at >= 0 {
 		args = slices.Replace(slices.Clone(args), at, at+1, "--local", "--platform=linux/"+i.arch)
+		if i.file != "" {
+			args[slices.Index(args, "-")] = i.file
+		}
 	}
 	return i.CommandContext(i.ctx, command, args...)
 }

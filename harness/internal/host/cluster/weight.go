@@ -21,7 +21,8 @@ if [ -e /sys/fs/cgroup/cgroup.controllers ]; then
 else
   all=/sys/fs/cgroup/cpu/kubelet/kubepods least=besteffort file=cpu.shares
 fi
-while sleep 0.3; do
+exec 3<> <(:) # a pipe that stays empty, since sleep would start a process each time
+while ! read -r -t 0.3 -u 3; do
   read -r whole <$all/$file && echo $((whole * 1000 / $1)) >$all/$least/$file
 done`
 
@@ -32,7 +33,7 @@ func (c *Cluster) ShareFairly(ctx context.Context) error {
 		c.Log.Printf("warning: the control plane gets no more CPU than a worker: %v", err)
 	}
 	return c.eachNode(ctx, func(ctx context.Context, node nodes.Node) error {
-		const detached = `setsid -f sh -c "$0" sh "$1" </dev/null >/dev/null 2>&1`
+		const detached = `setsid -f bash -c "$0" bash "$1" </dev/null >/dev/null 2>&1`
 		return node.CommandContext(ctx, "sh", "-c", detached, evenWeights, strconv.Itoa(AllocatableMilliCPU)).Run()
 	})
 }

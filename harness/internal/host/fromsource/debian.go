@@ -120,7 +120,7 @@ var (
 		name:    "node",
 		variant: "minbase",
 		packages: "systemd,dbus,conntrack,iptables,iproute2,ethtool,util-linux,mount,kmod,procps,jq," +
-			"runc,containernetworking-plugins",
+			"crun,containernetworking-plugins",
 		finish: nodeFinish,
 	}
 )

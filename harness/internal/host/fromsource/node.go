@@ -20,7 +20,7 @@ import (
 	"github.com/helm-shoal/shoal/harness/internal/sys/store"
 )
 
-// nodeFinish turns a Debian tree into the base of a node.
+// nodeFinish turns a Debian tree into the base of a node. crun stands in for runc, with less than half of its CPU.
 const nodeFinish = `
 rm -f etc/systemd/system/*.wants/* usr/lib/systemd/system/multi-user.target.wants/* \
   usr/lib/systemd/system/local-fs.target.wants/* usr/lib/systemd/system/basic.target.wants/* \
@@ -31,15 +31,22 @@ echo ReadKMsg=no >>etc/systemd/journald.conf
 mkdir -p opt/cni/bin etc/kubernetes/manifests
 for p in ptp host-local loopback portmap; do mv usr/lib/cni/$p opt/cni/bin/; done
 rm -rf usr/lib/cni
+ln -sf crun usr/bin/runc
 `
+
+// fewerThreads tunes Go's runtime for containerd and the kubelet, as the cluster's configuration does for the control
+// plane.
+const fewerThreads = `
+generator=/etc/systemd/system-environment-generators/go-runtime
+mkdir -p "${generator%/*}"
+printf '#!/bin/sh\necho GOMAXPROCS=$((($(nproc) + 1) / 2))\necho GOGC=250\n' >$generator && chmod +x $generator`
 
 // nodeSetUp runs once in a container of the base, which is then committed. The image store's blobs go outside
 // /var, because Docker copies all of /var into a new volume for each node.
-const nodeSetUp = `set -euo pipefail
+const nodeSetUp = `set -euo pipefail` + fewerThreads + `
 systemctl enable --quiet kubelet.service containerd.service undo-mount-hacks.service
 sed -i 's/restrict_oom_score_adj = false/restrict_oom_score_adj = true/' /etc/containerd/config.toml
-ctr oci spec | jq 'del(.process.rlimits) | .hooks.createContainer += [{path: "/kind/bin/mount-product-files.sh"}]' \
-  >/etc/containerd/cri-base.json
+ctr oci spec | jq 'del(.process.rlimits)' >/etc/containerd/cri-base.json
 mkdir -p /kind/manifests /kind/content /var/lib/containerd /etc/cni/net.d
 ln -s /kind/content /var/lib/containerd/io.containerd.content.v1.content
 printf %s "$VERSION" >/kind/version

@@ -43,6 +43,8 @@ type Setting struct {
 	// Relay gives the rig's proxy as a pod reaches it.
 	Relay     func(context.Context) (proxy.Endpoint, error)
 	FluxShard string
+	// Confined promises that no chart has an object in another namespace.
+	Confined bool
 	// StubImage replaces every container of an order that asks for stubs.
 	StubImage string
 	// Preflight is asked about an order that says so. It returns the reason to refuse it, or "".

@@ -27,6 +27,9 @@ const (
 // ArgoCD deploys each release of a repository as an Application in the namespace, which is synced on request only.
 type ArgoCD struct {
 	*Repository
+	// Confined has Argo CD watch no other namespace through a route. Each case is a cluster to it, and so would otherwise
+	// be told all that every other case does.
+	Confined bool
 
 	server string // "" for the cluster's own API server
 }
@@ -36,12 +39,16 @@ func (a *ArgoCD) Route(ctx context.Context, endpoint proxy.Endpoint) error {
 	a.server = endpoint.URL
 	config := fmt.Sprintf(`{"bearerToken": %q, "tlsClientConfig": {"serverName": %q, "caData": %q}}`,
 		endpoint.Token, proxy.ServerName, base64.StdEncoding.EncodeToString(endpoint.CA))
+	watched := "" // all namespaces
+	if a.Confined {
+		watched = a.Namespace
+	}
 	return a.apply(ctx, `
 apiVersion: v1
 kind: Secret
 metadata: {name: %[1]s, namespace: %[2]s, labels: {argocd.argoproj.io/secret-type: cluster}}
-stringData: {name: %[1]s, server: %[3]q, config: %[4]q}
-`, a.Namespace, ArgoCDNamespace, a.server, config)
+stringData: {name: %[1]s, server: %[3]q, config: %[4]q, namespaces: %[5]q, clusterResources: "true"}
+`, a.Namespace, ArgoCDNamespace, a.server, config, watched)
 }
 
 // Unroute has it go to the API server itself for that release.

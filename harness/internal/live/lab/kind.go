@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -99,12 +100,16 @@ func (l *Lab) createKind(ctx context.Context, host cluster.Host, needs Needs) er
 	}
 
 	workers := l.room.Fit(size).Workers
-	l.Kind, err = host.Create(ctx, cluster.Options{
+	options := cluster.Options{
 		NodeImage:     nodeImage,
 		StaticNetwork: l.setup.staticNetwork(),
 		Workers:       workers,
 		Preload:       preload,
-	})
+	}
+	if options.StaticNetwork && len(preload) > 0 { // the engine has built this node from the same folder
+		options.ArchiveFolder = filepath.Dir(preload[0].Path)
+	}
+	l.Kind, err = host.Create(ctx, options)
 	if err != nil {
 		return err
 	}

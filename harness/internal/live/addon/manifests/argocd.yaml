@@ -70,7 +70,9 @@ spec:
             - {name: ARGOCD_BINARY_NAME, value: argocd-application-controller}
             - {name: ARGOCD_GPG_ENABLED, value: "false"}
             - {name: HOME, value: /tmp}
-          readinessProbe: {tcpSocket: {port: 8082}, periodSeconds: 1, timeoutSeconds: 10}
+            - {name: GOGC, value: "250"}
+            - {name: GOMAXPROCS, value: "1"}
+          startupProbe: {tcpSocket: {port: 8082}, periodSeconds: 1, timeoutSeconds: 10, failureThreshold: 3600}
         - name: repo-server
           image: ${argocd}
           command: [/usr/local/bin/argocd]
@@ -79,7 +81,9 @@ spec:
             - {name: ARGOCD_BINARY_NAME, value: argocd-repo-server}
             - {name: ARGOCD_GPG_ENABLED, value: "false"}
             - {name: HOME, value: /tmp}
-          readinessProbe: {tcpSocket: {port: 8084}, periodSeconds: 1, timeoutSeconds: 10}
+            - {name: GOGC, value: "250"}
+            - {name: GOMAXPROCS, value: "1"}
+          startupProbe: {tcpSocket: {port: 8084}, periodSeconds: 1, timeoutSeconds: 10, failureThreshold: 3600}
         - name: redis
           image: ${redis}
           command: [redis-server, --bind, 127.0.0.1, --save, ""]

@@ -30,6 +30,6 @@ spec:
             - {name: CLIENT_ID, value: shoal-vault-reader}
             - {name: CLIENT_SECRET, valueFrom: {secretKeyRef: {name: emulator, key: clientsecret}}}
           resources: {requests: {cpu: 10m}}
-          readinessProbe: {tcpSocket: {port: 8443}, periodSeconds: 1, timeoutSeconds: 10}
+          startupProbe: {tcpSocket: {port: 8443}, periodSeconds: 1, timeoutSeconds: 10, failureThreshold: 3600}
           volumeMounts: [{name: tls, mountPath: /tls}]
       volumes: [{name: tls, secret: {secretName: emulator}}]

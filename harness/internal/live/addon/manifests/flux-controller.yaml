@@ -17,6 +17,7 @@ spec:
           env:
             - {name: RUNTIME_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
             - {name: GOGC, value: "250"}
-          readinessProbe: {tcpSocket: {port: ${port}}, periodSeconds: 1, timeoutSeconds: 10}
+            - {name: GOMAXPROCS, value: "1"} # more threads would mostly wake one another
+          startupProbe: {tcpSocket: {port: ${port}}, periodSeconds: 1, timeoutSeconds: 10, failureThreshold: 3600}
           volumeMounts: [{name: tmp, mountPath: /tmp}, {name: data, mountPath: /data}]
       volumes: [{name: tmp, emptyDir: {}}, {name: data, emptyDir: {}}]

@@ -24,6 +24,6 @@ spec:
         - name: git
           image: docker.io/library/buildpack-deps:trixie-scm
           command: [/opt/helper, git-serve]
-          readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 1, timeoutSeconds: 10}
+          startupProbe: {tcpSocket: {port: 8080}, periodSeconds: 1, timeoutSeconds: 10, failureThreshold: 3600}
           volumeMounts: [{name: helper, mountPath: /opt}, {name: repos, mountPath: /repos}]
       volumes: [{name: helper, emptyDir: {}}, {name: repos, emptyDir: {}}]

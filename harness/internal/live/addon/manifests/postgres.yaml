@@ -34,6 +34,6 @@ spec:
                 -c client_connection_check_interval=200
           env: [{name: PGDATA, value: /data/pg}, {name: PGHOST, value: /tmp}, {name: PGUSER, value: postgres}]
           resources: {requests: {cpu: 50m}}
-          readinessProbe: {tcpSocket: {port: 5432}, periodSeconds: 1, timeoutSeconds: 10}
+          startupProbe: {tcpSocket: {port: 5432}, periodSeconds: 1, timeoutSeconds: 10, failureThreshold: 3600}
           volumeMounts: [{name: data, mountPath: /data}]
       volumes: [{name: data, emptyDir: {}}]
