@@ -86,7 +86,7 @@ snapshotter = "overlayfs"' ;;`)
 
 	var imports []string
 	g.Expect(commands()).To(ContainElement(ContainSubstring("images import"), &imports))
-	g.Expect(imports).To(HaveExactElements(HaveSuffix(" /kind/archives/near.tar"), HaveSuffix(" -")))
+	g.Expect(imports).To(ConsistOf(MatchRegexp(`xargs .* --snapshotter=overlayfs$`), HaveSuffix(" -")))
 }
 
 // The kubelet gives all pods of a node of 1900m the weight 75 on cgroup v2, and 1945 shares on v1.

@@ -42,21 +42,23 @@ func (c *Cluster) loadMissing(ctx context.Context, node nodes.Node, archives []i
 	if err != nil {
 		return err
 	}
+	var mounted []string
 	for _, archive := range archives {
 		if slices.Contains(present, archive.Reference) {
 			continue
 		}
 		c.Log.Printf("loading %s into %s", archive.Reference, node)
-		if mounted := archiveMount + "/" + filepath.Base(archive.Path); slices.Contains(present, mounted) {
-			err = nodeutils.LoadImageArchive(importer{Node: node, ctx: ctx, arch: c.Engine.Arch, file: mounted}, nil)
-		} else {
-			err = c.importArchive(ctx, node, archive.Path)
-		}
-		if err != nil {
+		if file := archiveMount + "/" + filepath.Base(archive.Path); slices.Contains(present, file) {
+			mounted = append(mounted, file)
+		} else if err := c.importArchive(ctx, node, archive.Path); err != nil {
 			return fmt.Errorf("load %s: %w", archive.Reference, err)
 		}
 	}
-	return nil
+	if len(mounted) == 0 {
+		return nil
+	}
+	names := strings.NewReader(strings.Join(mounted, "\n"))
+	return nodeutils.LoadImageArchive(importer{Node: node, ctx: ctx, arch: c.Engine.Arch, takesNames: true}, names)
 }
 
 // importArchive uses kind's loader, which asks the node for its snapshotter. That is not the default one on ZFS, or
@@ -77,14 +79,16 @@ type importer struct {
 	nodes.Node
 	ctx  context.Context
 	arch string
-	file string // in the node, to be read in place of the standard input; may be ""
+	// takesNames says that the input is no archive, but names some in the node. They are imported two at a time.
+	takesNames bool
 }
 
 func (i importer) Command(command string, args ...string) kindexec.Cmd {
 	if at := slices.Index(args, "--all-platforms"); at >= 0 {
 		args = slices.Replace(slices.Clone(args), at, at+1, "--local", "--platform=linux/"+i.arch)
-		if i.file != "" {
-			args[slices.Index(args, "-")] = i.file
+		if i.takesNames {
+			withoutInput := slices.DeleteFunc(args, func(arg string) bool { return arg == "-" })
+			return i.CommandContext(i.ctx, "xargs", slices.Concat([]string{"-n1", "-P2", command}, withoutInput)...)
 		}
 	}
 	return i.CommandContext(i.ctx, command, args...)

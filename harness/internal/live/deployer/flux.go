@@ -68,6 +68,13 @@ func (f *flux) commit(ctx context.Context, order Order) (release gitops.Release,
 		}
 		defer func() { err = errors.Join(err, f.git.Suspend(ctx, release.Name, false)) }()
 	}
+	// The commit that removes a release is a new revision of its chart too. Flux would upgrade to it, if that came first.
+	if release.Chart == nil {
+		if err := f.git.SuspendChart(ctx, release.Name, true); err != nil {
+			return release, "", err
+		}
+		defer func() { err = errors.Join(err, f.git.SuspendChart(ctx, release.Name, false)) }()
+	}
 	id, err = f.git.Push(ctx, message, release)
 	if err != nil {
 		return release, "", err

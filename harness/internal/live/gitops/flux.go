@@ -135,7 +135,7 @@ func (f *Flux) Sync(ctx context.Context, commit string, release Release) error {
 		return err
 	}
 	built := names(commit[:12], "status", "artifact", "revision")
-	_, err := f.await(ctx, syncLimit, "HelmChart", f.Namespace+"-"+release.Name, built)
+	_, err := f.await(ctx, syncLimit, "HelmChart", f.helmChart(release.Name), built)
 	return err
 }
 
@@ -181,6 +181,14 @@ func (f *Flux) Reconcile(ctx context.Context) error {
 func (f *Flux) Suspend(ctx context.Context, release string, suspend bool) error {
 	return f.merge(ctx, "HelmRelease", release, fmt.Sprintf(`{"spec":{"suspend":%t}}`, suspend))
 }
+
+// SuspendChart stops Flux from building the release's chart from a new commit, or lets it again.
+func (f *Flux) SuspendChart(ctx context.Context, release string, suspend bool) error {
+	return f.merge(ctx, "HelmChart", f.helmChart(release), fmt.Sprintf(`{"spec":{"suspend":%t}}`, suspend))
+}
+
+// helmChart is the name that helm-controller gives a release's HelmChart.
+func (f *Flux) helmChart(release string) string { return f.Namespace + "-" + release }
 
 // Redefines reports whether the release is in Git with another HelmRelease.
 func (f *Flux) Redefines(release Release) bool {

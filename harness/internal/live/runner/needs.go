@@ -38,8 +38,8 @@ func Needs(cases []scenario.Case) lab.Needs {
 // fitsWorker reports whether the case needs a node to itself, and a worker will do.
 func fitsWorker(c scenario.Case) bool { return c.FillsNode() && !c.NeedsMainNode() }
 
-// Workers is the number of worker nodes that pay for their start. A case that needs a node to itself waits on
-// timeouts for most of its time, and a worker costs about as long to start as one such case takes.
+// Workers is the number of worker nodes that pay for their start. A worker costs about as much to start and to keep
+// as a case that needs a node to itself. Half of the places stay for the other cases, which keep the CPU busy.
 func Workers(cases []scenario.Case, parallel int) int {
 	const casesPerWorker, mostWorkers = 2, 4
 	fitting := 0
@@ -48,5 +48,5 @@ func Workers(cases []scenario.Case, parallel int) int {
 			fitting++
 		}
 	}
-	return max(0, min(fitting/casesPerWorker, parallel-1, mostWorkers))
+	return max(0, min(fitting/casesPerWorker, parallel/2, mostWorkers))
 }

@@ -23,8 +23,8 @@ import (
 // MaxValuesBytes is the limit on one file of values.
 const MaxValuesBytes = 16 * plain.MiB
 
-// Values are what the user gives on top of a chart's own. They stay unparsed until they are used, because JSON
-// would turn the integers of --set into floats on their way to a child process.
+// Values are what the user gives on top of a chart's own. They stay unparsed until they are used, so that they
+// reach a child process with the types that Helm gives them.
 type Values struct {
 	Files                                        [][]byte
 	SetJSON, Set, SetString, SetFile, SetLiteral []string

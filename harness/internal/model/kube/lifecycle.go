@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	utilversion "k8s.io/apimachinery/pkg/util/version"
@@ -89,7 +90,7 @@ func ServedAPIs(minor int) []string {
 }
 
 func isObject(goType reflect.Type) bool {
-	_, has := goType.FieldByName("ObjectMeta")
+	_, has := reflect.New(goType).Interface().(metav1.ObjectMetaAccessor)
 	return has
 }
 

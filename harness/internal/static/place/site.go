@@ -5,6 +5,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -81,7 +83,9 @@ func (s *Site) Open(ctx context.Context, r change.Request, rendered *plan.Releas
 		if r.Chart.Manifests != nil {
 			return nil // plain manifests have no templates to trace
 		}
-		traced, err := trace.Chart(ctx, r.Renderers, r.RenderingBy(r.Deployers[0]), objectsOf(hits))
+		objects, rendering := objectsOf(hits), r.RenderingBy(r.Deployers[0])
+		rendering.InstallOnly = hasAll(rendered, objects)
+		traced, err := trace.Chart(ctx, r.Renderers, rendering, objects)
 		if err != nil {
 			return nil // each finding then stands at its object's first line
 		}
@@ -99,6 +103,15 @@ func objectsOf(hits []rule.Hit) []*plan.Object {
 		}
 	}
 	return objects
+}
+
+// hasAll reports whether the release has each of the objects, just as it is.
+func hasAll(release *plan.Release, objects []*plan.Object) bool {
+	fields := map[plan.ID]map[string]any{}
+	for _, o := range release.All() {
+		fields[o.ID] = o.Fields
+	}
+	return !slices.ContainsFunc(objects, func(o *plan.Object) bool { return !reflect.DeepEqual(fields[o.ID], o.Fields) })
 }
 
 // Close lets go of what was read, which is too much to keep for a whole repository.

@@ -45,8 +45,7 @@ func (r *renderer) openChart(source *Source, given chartfile.Values) (*opened, e
 	if err != nil {
 		return nil, err
 	}
-	builtInAPIs := kube.ServedAPIs(kube.Minor(r.KubeVersion))
-	apis := slices.Concat(r.APIVersions, builtInAPIs, r.customAPIs(c.crds))
+	apis := slices.Concat(r.APIVersions, r.memory.builtInAPIs(r.KubeVersion), r.customAPIs(c.crds))
 	c.runTemplates, err = r.newEngine(loaded, read, given, apis)
 	if err != nil {
 		return nil, err

@@ -178,7 +178,8 @@ func (r *renderer) objects(documents []Document) []*kube.Object {
 
 // objectsOfKind is objects for one kind. It does not decode the documents that never name it.
 func (r *renderer) objectsOfKind(documents []Document, kind string) []*kube.Object {
-	lacksName := func(d Document) bool { return !bytes.Contains(r.result.Contents[d.Content], []byte(`"`+kind)) }
+	mention := []byte(`"kind":"` + kind) // as in SecretList too
+	lacksName := func(d Document) bool { return !bytes.Contains(r.result.Contents[d.Content], mention) }
 	objects := r.objects(slices.DeleteFunc(slices.Clone(documents), lacksName))
 	return slices.DeleteFunc(objects, func(o *kube.Object) bool { return o.GetKind() != kind })
 }

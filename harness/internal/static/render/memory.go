@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
+	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
 
@@ -24,6 +25,7 @@ type memory struct {
 	schemas   map[string]compiledSchema // by their text
 	varying   map[string]bool           // whether each template varies, by its text
 	apis      map[string][]string       // those that each CRD defines, by its JSON
+	served    map[string][]string       // the built-in APIs, by the version of Kubernetes
 	size      int
 }
 
@@ -34,6 +36,7 @@ func newMemory() *memory {
 		schemas:   map[string]compiledSchema{},
 		varying:   map[string]bool{},
 		apis:      map[string][]string{},
+		served:    map[string][]string{},
 	}
 }
 
@@ -50,6 +53,14 @@ type compiledSchema struct {
 	err     error // why it does not compile
 }
 
+// builtInAPIs lists those that a version of Kubernetes serves.
+func (m *memory) builtInAPIs(kubeVersion string) []string {
+	if m.served[kubeVersion] == nil {
+		m.served[kubeVersion] = kube.ServedAPIs(kube.Minor(kubeVersion))
+	}
+	return m.served[kubeVersion]
+}
+
 // readChart is a chart as it is loaded. Helm changes the chart that it renders, so each rendering takes a copy.
 type readChart struct {
 	files chartfile.Chart
@@ -61,7 +72,7 @@ type readChart struct {
 func (m *memory) chart(source *Source) (*readChart, error) {
 	var key []byte
 	if source.Path != "" { // a chart that is given by its files seldom comes twice
-		key, _ = json.Marshal(source) // it has come to this process as JSON
+		key, _ = json.Marshal(source) // it holds only text and bytes
 	}
 	if known := m.charts[string(key)]; known != nil {
 		return known, nil

@@ -18,6 +18,9 @@ import (
 // oversizeRecord gives the size of the record that Helm would store for the release, if a Secret cannot hold it, or 0.
 // The record has the chart's own files, the user's values and every manifest, as JSON that is compressed and encoded.
 func oversizeRecord(loaded *chart.Chart, values map[string]any, rendered map[string]string) int {
+	if contentSize(loaded, values, rendered) <= surelyFits {
+		return 0
+	}
 	var manifest strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(rendered)) {
 		for _, document := range split(rendered[name]) {
@@ -37,6 +40,23 @@ func oversizeRecord(loaded *chart.Chart, values map[string]any, rendered map[str
 	size := encodedSize(compressedSize(record, gzip.BestCompression))
 	if size <= corev1.MaxSecretSize {
 		return 0
+	}
+	return size
+}
+
+// surelyFits is a size of content whose record fits even if nothing in it can be compressed. Compression then still
+// undoes most of what JSON has added, and base64 adds a third.
+const surelyFits = corev1.MaxSecretSize * 2 / 3
+
+// contentSize counts the bytes that go into a record. A subchart's files are no part of it, but its defaults are.
+func contentSize(loaded *chart.Chart, values map[string]any, rendered map[string]string) int {
+	settings, _ := json.Marshal([]any{loaded.Metadata, loaded.Lock, loaded.Values, values}) // all were read from YAML
+	size := len(settings) + len(loaded.Schema)
+	for _, f := range slices.Concat(loaded.Templates, loaded.Files) {
+		size += len(f.Name) + len(f.Data)
+	}
+	for name, text := range rendered {
+		size += len(name) + len(text)
 	}
 	return size
 }

@@ -59,7 +59,7 @@ const refusalSetBelow = ""
 func (p *pass) checkFields(o, crd *plan.Object) {
 	unknown, err := decodeStrictly(o)
 	if err == nil && crd != nil {
-		unknown, err = validateCustom(o, crd)
+		unknown, err = validateCustom(o, p.schemaOf(o, crd))
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		p.refuseType(o, mismatch)
@@ -127,8 +127,7 @@ func nearestField(o *plan.Object, field string) kube.Path {
 
 // validateCustom holds a custom resource to the schema of its CRD, with the validator that the API server uses, and
 // lists its unknown fields. The CRD's CEL rules are not run.
-func validateCustom(o, crd *plan.Object) (unknown []string, err error) {
-	openAPI := schemaOf(crd, o.Manifest().GroupVersionKind().Version)
+func validateCustom(o *plan.Object, openAPI *spec.Schema) (unknown []string, err error) {
 	if openAPI == nil {
 		return nil, nil
 	}
@@ -151,8 +150,22 @@ func validateCustom(o, crd *plan.Object) (unknown []string, err error) {
 	return nil, errors.New(strings.Replace(constraint, " in body", "", 1))
 }
 
-// schemaOf gives the schema of one version of a CRD. It is nil if there is none, or if the API server refuses it.
-func schemaOf(crd *plan.Object, version string) *spec.Schema {
+// schemaOf gives the schema of a custom resource, which it reads from the CRD once for all of that type.
+func (p *pass) schemaOf(o, crd *plan.Object) *spec.Schema {
+	key := versionOfCRD{crd: crd, version: o.Manifest().GroupVersionKind().Version}
+	if _, isRead := p.schemas[key]; !isRead {
+		p.schemas[key] = readSchema(crd, key.version)
+	}
+	return p.schemas[key]
+}
+
+type versionOfCRD struct {
+	crd     *plan.Object
+	version string
+}
+
+// readSchema gives the schema of one version of a CRD. It is nil if there is none, or if the API server refuses it.
+func readSchema(crd *plan.Object, version string) *spec.Schema {
 	versions := kube.Maps(crd.Fields, "spec", "versions")
 	i := slices.IndexFunc(versions, func(v map[string]any) bool { return v["name"] == version })
 	if i < 0 {

@@ -51,7 +51,7 @@ func findNeverSynced(p *pass) {
 
 // filledInListItem gives the first field in a list that the object leaves to its CRD's default, or nil.
 func (p *pass) filledInListItem(o, crd *plan.Object) kube.Path {
-	openAPI := schemaOf(crd, o.Manifest().GroupVersionKind().Version)
+	openAPI := p.schemaOf(o, crd)
 	if openAPI == nil {
 		return nil
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/kube-openapi/pkg/validation/spec"
+
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/static/change"
@@ -26,6 +28,7 @@ type pass struct {
 	surgeObstacles   func() map[plan.ID]obstacle
 	// installed and next are the workloads that run before and after the change.
 	installed, next func() []workload
+	schemas         map[versionOfCRD]*spec.Schema
 }
 
 const wantsPrevious = ": give the previous chart with --from"
@@ -33,7 +36,7 @@ const wantsPrevious = ": give the previous chart with --from"
 const wantsCapacity = ": give --free-cpu, --free-memory, --existing or --kubeconfig"
 
 func newPass(owner *change.Owner) *pass {
-	p := &pass{Owner: *owner, traits: owner.Deployer.Traits()}
+	p := &pass{Owner: *owner, traits: owner.Deployer.Traits(), schemas: map[versionOfCRD]*spec.Schema{}}
 	p.Gaps = slices.Clip(p.Gaps) // so that adding to them leaves the owner's as they are
 	p.Capacity = withOwnQuotas(p.Capacity, p.Install)
 	p.usedOutsideHooks = sync.OnceValue(func() map[plan.ID]bool { return requiredByOrdinary(p.Upgrade) })

@@ -69,6 +69,7 @@ func Chart(ctx context.Context, pool *render.Pool, r render.Request, objects []*
 	r.Previous = nil
 	r.Verbatim = true // the marks survive only in the printed text
 	r.Steady = true
+	r.SkipSchema = true // the values have met it
 
 	// The other templates are left out, unless the wanted ones may depend on them.
 	if !m.Templates.MayChangeValues() {

@@ -4,11 +4,12 @@ package child
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"sync"
+
+	"github.com/fxamacker/cbor/v2"
 
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 	"github.com/helm-shoal/shoal/harness/internal/sys/secret"
@@ -41,7 +42,7 @@ func (j Job[In, Out]) Serve(do func(In) (Out, error)) {
 	orders := make(chan In)
 	// The parent keeps the input open for as long as it wants the child.
 	go func() {
-		for decoder := json.NewDecoder(os.Stdin); ; {
+		for decoder := decoding.NewDecoder(os.Stdin); ; {
 			var in In
 			if decoder.Decode(&in) != nil {
 				os.Exit(0)
@@ -50,7 +51,7 @@ func (j Job[In, Out]) Serve(do func(In) (Out, error)) {
 		}
 	}()
 	// Whatever a library prints must not get among the answers.
-	answers := json.NewEncoder(os.Stdout)
+	answers := cbor.NewEncoder(os.Stdout)
 	os.Stdout = os.Stderr
 	for in := range orders {
 		value, err := do(in)

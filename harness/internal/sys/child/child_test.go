@@ -13,7 +13,25 @@ import (
 
 var job = Named[string, int]("test")
 
+// parcel has what an encoding might change on the way.
+type parcel struct {
+	None, Empty []byte
+	Long        []string
+	Latin1      string
+}
+
+var echo = Named[parcel, parcel]("echo")
+
+func TestAValueArrivesAsItWasSent(t *testing.T) {
+	sent := parcel{Empty: []byte{}, Long: make([]string, 200_000), Latin1: "caf\xe9"}
+	g := NewWithT(t)
+	got, err := echo.Run(t.Context(), sent)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(got).To(BeComparableTo(sent))
+}
+
 func init() {
+	echo.Serve(func(p parcel) (parcel, error) { return p, nil })
 	job.Serve(func(order string) (int, error) {
 		switch order {
 		case "fail":

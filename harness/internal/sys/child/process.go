@@ -2,12 +2,13 @@ package child
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
 	"strings"
 	"syscall"
+
+	"github.com/fxamacker/cbor/v2"
 )
 
 const (
@@ -20,8 +21,8 @@ const (
 // process is a running child, which outlives any one job. It is this program once more, in a process group of its own.
 type process struct {
 	command *exec.Cmd
-	orders  *json.Encoder
-	answers *json.Decoder
+	orders  *cbor.Encoder
+	answers *cbor.Decoder
 	stderr  *beginning
 }
 
@@ -48,8 +49,8 @@ func start(job string) (*process, error) {
 	if err := errors.Join(inErr, outErr); err != nil {
 		return nil, err
 	}
-	p.orders = json.NewEncoder(stdin)
-	p.answers = json.NewDecoder(stdout)
+	p.orders = cbor.NewEncoder(stdin)
+	p.answers = decoding.NewDecoder(stdout)
 	return p, p.command.Start()
 }
 

@@ -61,7 +61,7 @@ func scan(text string) []span {
 	var spans []span
 	offset := 0
 	for document := range strings.SplitAfterSeq(text, "\n---") {
-		if isSchema.MatchString(document) {
+		if strings.Contains(document, "CustomResourceDefinition") && isSchema.MatchString(document) {
 			offset += len(document)
 			continue
 		}
@@ -118,6 +118,9 @@ func (s *scanner) scanLine(line string, offset int) {
 		}
 		s.add(line, offset, from, to)
 	}
+	if !strings.ContainsAny(line, ":=") {
+		return // it has no key and no address
+	}
 	if match := iniSetting.FindStringSubmatch(line); match != nil && namesSecret(match[1]) {
 		from, to := valueAt(line, 0, len(match[0]))
 		s.add(line, offset, from, to)
@@ -127,6 +130,9 @@ func (s *scanner) scanLine(line string, offset int) {
 }
 
 func (s *scanner) scanAddresses(line string, offset int) {
+	if !strings.Contains(line, "@") {
+		return
+	}
 	for _, match := range userinfo.FindAllStringSubmatchIndex(line, -1) {
 		from := max(match[2], match[4]) // the group that has not matched is at -1
 		to := max(match[3], match[5])

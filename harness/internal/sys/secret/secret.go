@@ -5,8 +5,10 @@
 package secret
 
 import (
+	"crypto/sha256"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Mask stands where a secret was.
@@ -15,8 +17,16 @@ const Mask = "[redacted]"
 // noticed is all that this process has been shown. It is shared so that no path from an input to an output can miss it.
 var noticed Redactor
 
+// scanned has the digests of the texts that have been noticed. One check reads a chart's values several times.
+var scanned sync.Map
+
 // Notice learns the secrets in a user's text. The text need not parse, since that is when it is likeliest to be quoted.
 func Notice(text string) {
+	digest := sha256.Sum256([]byte(text))
+	if _, isScanned := scanned.Load(digest); isScanned {
+		return
+	}
+	defer scanned.Store(digest, true) // not before its secrets are known, since another caller goes on at once
 	for _, found := range scan(text) {
 		value := text[found.from:found.to]
 		Learn(value)
