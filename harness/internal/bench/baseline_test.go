@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/helm-shoal/shoal/harness/internal/model/results"
 	"github.com/helm-shoal/shoal/harness/internal/model/scenario"
 )
 
@@ -33,4 +35,13 @@ func TestTheFilesThatTheBaselineReadsExist(t *testing.T) {
 	for _, path := range paths {
 		g.Expect(filepath.Join("baseline", string(path[1]))).To(BeARegularFile())
 	}
+}
+
+func TestTodaysRunTakesTheVariantsAndStagesOfTheBaseline(t *testing.T) {
+	cases := sets.New(
+		results.Key{Scenario: "a", Variant: "naive", Stage: scenario.Install, Actor: "helm 3"},
+		results.Key{Scenario: "a", Variant: "naive", Stage: scenario.Install, Actor: "helm 4"},
+		results.Key{Scenario: "a", Variant: "fix", Stage: scenario.Upgrade},
+	)
+	NewWithT(t).Expect(selecting(cases)).To(Equal("a/fix a/naive --stage install,upgrade"))
 }

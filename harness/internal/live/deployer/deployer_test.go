@@ -2,6 +2,7 @@ package deployer
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"sync/atomic"
 	"testing"
@@ -98,6 +99,39 @@ func TestFluxIsSentThroughTheProxyUntilTheCaseIsLeft(t *testing.T) {
 	g.Expect(kube.SecretValues(server.All("Secret")[0])).To(ConsistOf(ContainSubstring(s.Rig.Endpoint().URL)))
 	g.Expect(flux.Leave(t.Context())).To(Succeed())
 	g.Expect(patches()).To(BeEmpty())
+}
+
+func TestFluxBuildsNoChartFromTheCommitThatRemovesIt(t *testing.T) {
+	g, server, s := setUp(t)
+	server.FollowGit()
+	flux := All(s)[scenario.ViaFlux]
+	install := Order{Step: scenario.Step{Commit: &scenario.Commit{Source: demo}}, Chart: apitest.Chart()}
+	g.Expect(flux.Deploy(t.Context(), install)).To(Succeed())
+
+	isSuspended := func() any { return kube.Field(server.All("HelmChart")[0].Object, "spec", "suspend") }
+	var atCommit any
+	server.OnExec(func(string, []string, []byte) (string, error) {
+		atCommit = isSuspended()
+		return "", errors.New("the test has seen enough")
+	})
+	removal := Order{Step: scenario.Step{Uninstall: &scenario.Operation{Source: demo}}}
+	g.Expect(flux.Deploy(t.Context(), removal)).To(MatchError(ContainSubstring("exit code 1")))
+	g.Expect(atCommit).To(BeTrue())
+	g.Expect(isSuspended()).To(BeFalse())
+}
+
+func TestArgoCDWatchesOnlyTheNamespaceOfAConfinedCase(t *testing.T) {
+	for confined, want := range map[bool]string{true: "default", false: ""} {
+		g, server, s := setUp(t)
+		s.Confined = confined
+		server.FollowGit()
+		phase := &atomic.Value{}
+		phase.Store("Succeeded")
+		playArgoCD(server, phase)
+		install := Order{Step: scenario.Step{Install: &scenario.Operation{Source: demo}}, Major: 3, Chart: apitest.Chart()}
+		g.Expect(All(s)[scenario.ViaArgoCD].Deploy(t.Context(), install)).To(Succeed())
+		g.Expect(kube.SecretValues(server.All("Secret")[0])).To(HaveKeyWithValue("namespaces", want))
+	}
 }
 
 // playArgoCD ends each sync in the phase that the test gives, or as terminated. Its first reading of the cluster

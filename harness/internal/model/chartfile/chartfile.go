@@ -49,19 +49,16 @@ func Open(path string) (*chart.Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	noticeSecrets(loaded)
+	From(loaded).NoticeSecrets()
 	return loaded, nil
 }
 
-// noticeSecrets goes over the files of a chart and of its subcharts that hold values and addresses.
-func noticeSecrets(c *chart.Chart) {
-	for _, f := range c.Raw {
-		if slices.Contains([]string{"values.yaml", "Chart.yaml", "requirements.yaml"}, f.Name) {
+// NoticeSecrets goes over the files of a chart and of its subcharts that hold values and addresses.
+func (c Chart) NoticeSecrets() {
+	for _, f := range c.Unpacked() {
+		if slices.Contains([]string{"values.yaml", "Chart.yaml", "requirements.yaml"}, path.Base(f.Name)) {
 			secret.Notice(string(f.Data))
 		}
-	}
-	for _, sub := range c.Dependencies() {
-		noticeSecrets(sub)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -109,7 +110,10 @@ type stored struct {
 }
 
 // definedKind matches the kind among the names of a CRD. To decode the CRDs of every revision would take seconds.
-var definedKind = regexp.MustCompile(`(?s)\bnames:.{0,400}?\bkind: "?(\w+)`)
+// It is too large to compile at the start of every command.
+var definedKind = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)\bnames:.{0,400}?\bkind: "?(\w+)`)
+})
 
 // ReadRecord decodes the Secret or the ConfigMap of a revision. The secrets among its values are hidden from then on.
 func ReadRecord(o *kube.Object) (Record, error) {
@@ -148,7 +152,7 @@ func ReadRecord(o *kube.Object) (Record, error) {
 	r.CRDs = map[string]string{}
 	for _, file := range s.Chart.Files {
 		if strings.HasPrefix(file.Name, "crds/") {
-			for _, match := range definedKind.FindAllSubmatch(file.Data, -1) {
+			for _, match := range definedKind().FindAllSubmatch(file.Data, -1) {
 				r.CRDs[string(match[1])] = fmt.Sprintf("%x", sha256.Sum256(file.Data))
 			}
 		}

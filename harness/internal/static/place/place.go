@@ -145,5 +145,7 @@ func (s *Site) filesThatMayGive(path kube.Path) []scopedFile {
 
 // readValues reads one of the files that may give values.
 func (s *Site) readValues(file ValuesFile) trace.ValuesFile {
-	return trace.ValuesFile{Text: s.Text(file.Name), Declaration: file.Declaration}
+	values := s.file(file.Name).values()
+	values.Declaration = file.Declaration
+	return values
 }

@@ -57,6 +57,7 @@ type file struct {
 	// shown has its lines as they may be quoted.
 	shown     func() []string
 	manifests func() trace.Manifests
+	values    func() trace.ValuesFile
 }
 
 // OfChart is the site of a chart that the user has named. folder is "" if it is no folder.
@@ -160,6 +161,7 @@ func (s *Site) file(name string) *file {
 		text:      text,
 		shown:     sync.OnceValue(func() []string { return secret.HideLines(text) }),
 		manifests: sync.OnceValue(func() trace.Manifests { return trace.ReadManifests(text) }),
+		values:    sync.OnceValue(func() trace.ValuesFile { return trace.ReadValues(text) }),
 	}
 	return s.files[name]
 }

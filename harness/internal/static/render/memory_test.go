@@ -3,13 +3,16 @@ package render
 import (
 	"crypto/tls"
 	"fmt"
+	"math/rand/v2"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/releaseutil"
 
 	"github.com/helm-shoal/shoal/harness/internal/model/chartfile"
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
+	"github.com/helm-shoal/shoal/harness/internal/sys/secret"
 )
 
 const changesItsValues = `
@@ -97,4 +100,30 @@ func TestAChartThatInsistsOnItsSortOfKeyGetsIt(t *testing.T) {
 {{ if not (contains "RSA PRIVATE KEY" (genCA "ca" 1).Key) }}{{ fail "it is no key of RSA" }}{{ end }}`))
 	r.Narrowing = Narrowing{QuickKeys: true, InstallOnly: true}
 	NewWithT(t).Expect(Here(r)).Error().NotTo(HaveOccurred())
+}
+
+func TestAPoolGivesTheFilesThatTheSourceHas(t *testing.T) {
+	g, folder, pool := NewWithT(t), t.TempDir(), NewPool()
+	defer pool.Close()
+	g.Expect(chartOf(changesItsValues).Files.Write(folder)).To(Succeed())
+	const password = "only-the-child-has-read-it-7"
+	withDefaults := &Source{Path: folder, Defaults: []byte("password: " + password)}
+
+	for _, source := range []*Source{{Path: folder}, withDefaults} {
+		files, err := pool.Files(t.Context(), source)
+		g.Expect(err).NotTo(HaveOccurred())
+		if source == withDefaults {
+			g.Expect(secret.Hide(password)).To(Equal(secret.Mask))
+		}
+		g.Expect(source.Read()).To(Equal(files))
+	}
+}
+
+func TestContentThatSurelyFitsDoesSoWhenItIsRandom(t *testing.T) {
+	g := NewWithT(t)
+	loaded := &chart.Chart{Metadata: &chart.Metadata{Name: "c"}, Files: []*chart.File{{Name: "noise"}}}
+	noise := make([]byte, surelyFits-contentSize(loaded, nil, nil)+1) // one more, so that the record is built
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	loaded.Files[0].Data = noise
+	g.Expect(oversizeRecord(loaded, nil, nil)).To(BeZero())
 }

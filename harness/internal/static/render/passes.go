@@ -23,6 +23,13 @@ type renderer struct {
 func Here(request Request) (*Result, error) { return newMemory().render(request) }
 
 func (m *memory) render(request Request) (*Result, error) {
+	if request.OnlyFiles {
+		read, err := m.chart(request.Chart)
+		if err != nil {
+			return nil, err
+		}
+		return &Result{Files: read.files}, nil
+	}
 	result, err := m.renderOnce(request)
 	hasFailed := err != nil || result.UpgradeFailure != "" || request.Previous != nil && result.Previous == nil
 	if hasFailed && request.QuickKeys { // a template may insist on the sort of key that it has asked for

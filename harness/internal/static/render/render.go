@@ -36,6 +36,8 @@ type Request struct {
 	Declared bool
 	// Verbatim asks for Result.Texts and Result.Values, in place of Result.Contents.
 	Verbatim bool
+	// OnlyFiles asks for Result.Files, and for no rendering.
+	OnlyFiles bool
 	Manner
 	Narrowing
 	TimeLimit time.Duration
@@ -74,6 +76,7 @@ type Result struct {
 	// Texts are the documents as the templates have printed them, and Values what the templates were given.
 	Texts  []string
 	Values json.RawMessage
+	Files  chartfile.Chart
 	Facts
 }
 
@@ -131,6 +134,19 @@ func NewPool() *Pool { return &Pool{children: job.Pool()} }
 
 // Close ends the processes.
 func (p *Pool) Close() { p.children.Close() }
+
+// Files is Source.Read for a chart that the pool has rendered, and so need not load again.
+func (p *Pool) Files(ctx context.Context, chart *Source) (chartfile.Chart, error) {
+	if p == nil {
+		return chart.Read()
+	}
+	result, err := p.Run(ctx, Request{Chart: chart, OnlyFiles: true})
+	if err != nil {
+		return nil, err
+	}
+	result.Files.NoticeSecrets()
+	return result.Files, nil
+}
 
 // Run renders in a child process, since a template that is running cannot be cancelled.
 func (p *Pool) Run(ctx context.Context, r Request) (*Result, error) {

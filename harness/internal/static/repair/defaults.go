@@ -99,7 +99,7 @@ func (e editor) setDefaults(printed *printedValue, entries []rule.Entry) bool {
 }
 
 func (e editor) defaults() trace.ValuesFile {
-	return trace.ValuesFile{Text: strings.Join(e.chart.Lines(valuesFile), "")}
+	return trace.ReadValues(strings.Join(e.chart.Lines(valuesFile), ""))
 }
 
 // rewriteDefault rewrites the default in the chart's values.yaml that a field is a copy of.

@@ -43,7 +43,7 @@ type Map struct {
 
 // Chart traces some objects of the chart of a request. Post-renderers are left out, since they keep no lines.
 func Chart(ctx context.Context, pool *render.Pool, r render.Request, objects []*plan.Object) (*Map, error) {
-	files, err := r.Chart.Read()
+	files, err := pool.Files(ctx, r.Chart)
 	if err != nil {
 		return nil, err
 	}

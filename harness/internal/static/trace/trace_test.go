@@ -92,7 +92,8 @@ spec:
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			file := ValuesFile{Text: text, Declaration: test.declaration}
+			file := ReadValues(text)
+			file.Declaration = test.declaration
 			inForce := map[string]any{"job": map[string]any{"ttl": test.ttlInForce}}
 			line, _ := file.Line(kube.ParsePath("job.ttl"), inForce)
 			NewWithT(t).Expect(line).To(Equal(test.want))

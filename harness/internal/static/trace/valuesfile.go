@@ -11,10 +11,14 @@ import (
 
 // ValuesFile is a file that may give values: as a whole, or in the declaration of a release.
 type ValuesFile struct {
-	Text string
 	// Declaration is the line at which the release's declaration begins, or 0 if the whole file is values.
 	Declaration int
+
+	documents []*yaml.Node
 }
+
+// ReadValues parses a file that is all values, until it is given a Declaration.
+func ReadValues(text string) ValuesFile { return ValuesFile{documents: parseAll(text)} }
 
 // Line gives the line of the deepest key of the path that the file has, and how many keys lead there. A line that sets
 // the value to something other than what is in force does not count, since another has overridden it.
@@ -70,17 +74,24 @@ type valuesRoot struct {
 
 // roots lists the file's mappings of values. A later one overrides an earlier one.
 func (f ValuesFile) roots() []valuesRoot {
-	documents := parseAll(f.Text)
 	isAllValues := f.Declaration == 0
 	if isAllValues {
-		return asRoots(documents)
+		return asRoots(f.documents)
 	}
-	for _, document := range documents {
+	for _, document := range f.documents {
 		if declaration := mappingFrom(document, f.Declaration); declaration != nil {
 			return valuesIn(declaration)
 		}
 	}
 	return nil
+}
+
+// first gives the first document, which is all that Helm 3 reads.
+func (f ValuesFile) first() *yaml.Node {
+	if len(f.documents) == 0 {
+		return &yaml.Node{}
+	}
+	return f.documents[0]
 }
 
 func asRoots(nodes []*yaml.Node) []valuesRoot {
@@ -134,7 +145,7 @@ func valuesIn(node *yaml.Node) []valuesRoot {
 
 // InFlow reports whether a key of a file of values stands between braces.
 func (f ValuesFile) InFlow(path kube.Path) bool {
-	trail := follow(parseYAML(f.Text), path)
+	trail := follow(f.first(), path)
 	return len(trail) > 0 && trail[len(trail)-1].inFlow
 }
 
@@ -154,7 +165,7 @@ const usualIndent = 2
 // Mapping finds the deepest mapping along a path. A key with nothing after it counts as a mapping with no entries. It
 // reports false if there is none, or if a scalar, a list, an anchor or an alias is in the way.
 func (f ValuesFile) Mapping(path kube.Path) (Mapping, bool) {
-	trail := follow(parseYAML(f.Text), path)
+	trail := follow(f.first(), path)
 	isAnchorOrAlias := func(e entry) bool { return e.value.Anchor != "" || e.value.Kind == yaml.AliasNode }
 	if len(trail) == 0 || slices.ContainsFunc(trail, isAnchorOrAlias) {
 		return Mapping{}, false

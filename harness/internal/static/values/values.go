@@ -45,7 +45,7 @@ type prober struct {
 }
 
 func (p *prober) fillIn(found *change.Values, hasPreviousChart bool) {
-	files, err := p.request.Chart.Read()
+	files, err := p.request.Renderers.Files(p.ctx, p.request.Chart)
 	if err != nil {
 		return
 	}
@@ -55,7 +55,7 @@ func (p *prober) fillIn(found *change.Values, hasPreviousChart bool) {
 	}
 	p.now.addValues(p.given, top) // one value may read another, through tpl
 	if hasPreviousChart {
-		previousFiles, _ := p.request.Previous.Read() // it has been rendered
+		previousFiles, _ := p.request.Renderers.Files(p.ctx, p.request.Previous) // it has been rendered
 		found.IsSameChart = reflect.DeepEqual(files, previousFiles)
 		if !found.IsSameChart {
 			p.before = vocabularyOf(previousFiles)

@@ -82,6 +82,9 @@ func maskAddresses(text string) string {
 }
 
 func withoutAssignedSecrets(text string) string {
+	if !strings.Contains(text, "=") { // the expression is slow to find that out
+		return text
+	}
 	return assignment.ReplaceAllStringFunc(text, func(setting string) string {
 		key, value, _ := strings.Cut(setting, "=")
 		if !namesSecret(key) || isLabel(value) || strings.HasPrefix(value, "{{") {

@@ -121,12 +121,19 @@ func (s *scanner) scanLine(line string, offset int) {
 	if !strings.ContainsAny(line, ":=") {
 		return // it has no key and no address
 	}
+	s.scanSetting(line, offset)
+	s.scanAddresses(line, offset)
+	s.scanPairs(line, offset, indent)
+}
+
+func (s *scanner) scanSetting(line string, offset int) {
+	if !strings.Contains(line, "=") {
+		return
+	}
 	if match := iniSetting.FindStringSubmatch(line); match != nil && namesSecret(match[1]) {
 		from, to := valueAt(line, 0, len(match[0]))
 		s.add(line, offset, from, to)
 	}
-	s.scanAddresses(line, offset)
-	s.scanPairs(line, offset, indent)
 }
 
 func (s *scanner) scanAddresses(line string, offset int) {
