@@ -115,10 +115,10 @@ variant_naive() {
 variant_helm-lock() {
   # The install is held until the event below, and its timeout begins after that.
   fails 'context deadline exceeded' held --object Ingress/grafana --until-event Refused -- \
-    helm install monitoring "$charts/naive" --wait --timeout 3s &
+    helm install monitoring "$charts/naive" "$unvalidated" --wait --timeout 3s &
   local installing=$!
   pending
-  fails 'another operation \(install/upgrade/rollback\) is in progress' helm upgrade monitoring "$charts/right-sized"
+  fails 'another operation \(install/upgrade/rollback\) is in progress' helm upgrade monitoring "$charts/right-sized" "$unvalidated"
   k create --filename - <<EOF
 {apiVersion: v1, kind: Event, metadata: {name: refused}, reason: Refused, involvedObject: {namespace: $NAMESPACE}}
 EOF
@@ -144,8 +144,8 @@ variant_preflight() {
 }
 
 variant_plain-helm() {
-  helm install monitoring "$charts/right-sized"
-  helm upgrade monitoring "$charts/no-surge"
+  helm install monitoring "$charts/right-sized" "$unvalidated"
+  helm upgrade monitoring "$charts/no-surge" "$unvalidated"
   k rollout status deployment/prometheus --timeout 90s
   cpu 64
 }

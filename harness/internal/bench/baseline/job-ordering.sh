@@ -18,36 +18,36 @@ busy_database() {
 }
 
 variant_naive() {
-  shoal hold --namespace "$NAMESPACE" --limit 1m "${hold[@]}" helm install demo "$charts/naive" --wait --wait-for-jobs &
+  shoal hold --namespace "$NAMESPACE" --limit 1m "${hold[@]}" helm install demo "$charts/naive" "$unvalidated" --wait --wait-for-jobs &
   missing_table
   log 'created the table orders' job-name=migrate migrate
 }
 
 variant_post-install-app() {
   busy_database
-  helm install demo "$charts/post-install-app" --wait
+  helm install demo "$charts/post-install-app" "$unvalidated" --wait
   missing_table
   helm uninstall demo
   k get deployment/app
 }
 
 variant_pre-install-job() {
-  fails 'failed pre-install' helm install demo "$charts/pre-install-job" --timeout 5s
+  fails 'failed pre-install' helm install demo "$charts/pre-install-job" "$unvalidated" --timeout 5s
   watch 'CreateContainerConfigError secret "database" not found' \
     '{.status.containerStatuses[0].state.waiting.reason} {.status.containerStatuses[0].state.waiting.message}' pods
 }
 
 variant_job-first() {
   busy_database
-  helm install job "$charts/job-first" --wait
-  helm install demo "$charts/job-first-app"
+  helm install job "$charts/job-first" "$unvalidated" --wait
+  helm install demo "$charts/job-first-app" "$unvalidated"
   missing_table
 }
 
 variant_split() {
   busy_database
-  helm install config "$charts/split-config"
-  helm install demo "$charts/split" &
+  helm install config "$charts/split-config" "$unvalidated"
+  helm install demo "$charts/split" "$unvalidated" &
   local installing=$!
   log migrating job-name=migrate-hook migrate
   sleep 1 # the scenario, too, watches for a second
@@ -58,7 +58,7 @@ variant_split() {
 }
 
 variant_init-container() {
-  held "${hold[@]}" helm install demo "$charts/init-container"
+  held "${hold[@]}" helm install demo "$charts/init-container" "$unvalidated"
   log 'waiting for the table orders' app=app wait-for-schema
   log 'created the table orders' job-name=migrate-1 migrate
   serves_cleanly

@@ -19,7 +19,7 @@ both_read_cleanly() {
 }
 
 variant_naive() {
-  race -- helm install demo "$charts/naive"
+  race -- helm install demo "$charts/naive" "$unvalidated"
   first=$(class_not_found)
   second=$(reads "$first")
   reads "$second"
@@ -31,7 +31,7 @@ variant_naive() {
 
 variant_azure-provider() {
   echo "$RANDOM$RANDOM" | kubectl --namespace shoal-azure exec -i deployment/azure -- /helper vault-set /tls/tls.crt "$NAMESPACE-password"
-  race --addon azure-keyvault -- helm install demo "$charts/naive" --set provider=azure
+  race --addon azure-keyvault -- helm install demo "$charts/naive" "$unvalidated" --set provider=azure
   first=$(class_not_found)
   second=$(reads "$first")
   reads "$second"
@@ -44,12 +44,12 @@ variant_kubectl() {
 }
 
 variant_hook() {
-  race -- helm install demo "$charts/hook"
+  race -- helm install demo "$charts/hook" "$unvalidated"
   both_read_cleanly
 }
 
 variant_split() {
-  race -- helm install class "$charts/split-class"
-  helm install demo "$charts/split"
+  race -- helm install class "$charts/split-class" "$unvalidated"
+  helm install demo "$charts/split" "$unvalidated"
   both_read_cleanly
 }

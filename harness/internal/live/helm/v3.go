@@ -8,6 +8,7 @@ import (
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/kube"
 	"helm.sh/helm/v3/pkg/storage/driver"
+	"k8s.io/kubectl/pkg/validation"
 )
 
 type helm3 struct {
@@ -28,6 +29,16 @@ func (c client3) Build(manifests io.Reader, validate bool) (kube.ResourceList, e
 	return c.Client.Build(filtered, validate)
 }
 
+type factory3 struct {
+	kube.Factory
+	access *access
+}
+
+func (f factory3) Validator(directive string) (validation.Schema, error) {
+	helms, err := f.Factory.Validator(directive)
+	return withKnownAnswers(helms, directive, f.access.discovery), err
+}
+
 func open3(ctx context.Context, r Request) (sdk, error) {
 	access, err := newAccess(ctx, r)
 	if err != nil {
@@ -38,7 +49,9 @@ func open3(ctx context.Context, r Request) (sdk, error) {
 	if err := config.Init(access, r.Namespace, "secret", noLog); err != nil {
 		return nil, err
 	}
-	config.KubeClient = client3{config.KubeClient.(*kube.Client), r}
+	client := config.KubeClient.(*kube.Client)
+	client.Factory = factory3{client.Factory, access}
+	config.KubeClient = client3{client, r}
 	return helm3{r, config}, nil
 }
 

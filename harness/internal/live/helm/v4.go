@@ -9,6 +9,7 @@ import (
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/kube"
 	"helm.sh/helm/v4/pkg/storage/driver"
+	"k8s.io/kubectl/pkg/validation"
 )
 
 type helm4 struct {
@@ -31,6 +32,16 @@ func (c client4) Build(manifests io.Reader, validate bool) (kube.ResourceList, e
 	return c.Client.Build(filtered, validate)
 }
 
+type factory4 struct {
+	kube.Factory
+	access *access
+}
+
+func (f factory4) Validator(directive string) (validation.Schema, error) {
+	helms, err := f.Factory.Validator(directive)
+	return withKnownAnswers(helms, directive, f.access.discovery), err
+}
+
 func open4(ctx context.Context, r Request) (sdk, error) {
 	access, err := newAccess(ctx, r)
 	if err != nil {
@@ -40,7 +51,9 @@ func open4(ctx context.Context, r Request) (sdk, error) {
 	if err := config.Init(access, r.Namespace, "secret"); err != nil {
 		return nil, err
 	}
-	config.KubeClient = client4{config.KubeClient.(*kube.Client), r}
+	client := config.KubeClient.(*kube.Client)
+	client.Factory = factory4{client.Factory, access}
+	config.KubeClient = client4{client, r}
 	h := helm4{r, config, kube.HookOnlyStrategy, []kube.WaitOption{kube.WithWaitContext(ctx)}}
 	if r.Wait {
 		h.strategy = kube.StatusWatcherStrategy

@@ -17,7 +17,9 @@ const quickKey = `genPrivateKey "ecdsa"`
 // withQuickKeys returns a template that generates elliptic keys in place of those of RSA. Its keys and certificates are
 // as real and as random as before, and no line moves.
 func withQuickKeys(template []byte) []byte {
-	template = bytes.ReplaceAll(template, []byte(`genPrivateKey "rsa"`), []byte(quickKey))
+	if slowKey := []byte(`genPrivateKey "rsa"`); bytes.Contains(template, slowKey) { // most need no copy
+		template = bytes.ReplaceAll(template, slowKey, []byte(quickKey))
+	}
 	if !mentionsAny(template, certifiers) {
 		return template
 	}

@@ -19,6 +19,9 @@ var varyingFunctions = append([]string{"lookup"}, randomFunctions...)
 // varies reports whether one rendering of the chart can differ from the next.
 func (m *memory) varies(c *chart.Chart) bool {
 	for _, f := range slices.Concat(c.Templates, c.Files) { // tpl can run any file
+		if !bytes.Contains(f.Data, []byte("{{")) {
+			continue // it is no template, and not worth remembering
+		}
 		isVarying, isKnown := m.varying[string(f.Data)]
 		if !isKnown {
 			isVarying = templateVaries(f.Data)

@@ -34,8 +34,9 @@ func Apply(owners []*change.Owner) *Analysis {
 	}
 	a := &Analysis{Owners: owners}
 	indexOf := map[identity]int{} // in a.Hits
+	flaws := knownFlaws{}
 	for _, owner := range owners {
-		hits, gaps := run(owner)
+		hits, gaps := run(owner, flaws)
 		a.Gaps = finding.AddGaps(a.Gaps, gaps...)
 		major := owner.Deployer.Traits().Major
 		for _, hit := range hits {

@@ -93,9 +93,24 @@ func (p *pass) checkFields(o, crd *plan.Object) {
 // mostFlaws is how many are told of one object.
 const mostFlaws = 3
 
+// knownFlaws spares the second deployer of a release the validation of objects that are the same as under the first.
+type knownFlaws map[plan.ID]validated
+
+type validated struct {
+	fields map[string]any
+	flaws  []validity.Flaw
+}
+
+func (k knownFlaws) of(o *plan.Object) []validity.Flaw {
+	if known, isKnown := k[o.ID]; !isKnown || !reflect.DeepEqual(known.fields, o.Fields) {
+		k[o.ID] = validated{fields: o.Fields, flaws: validity.Flaws(o.Manifest(), o.Namespace)}
+	}
+	return k[o.ID].flaws
+}
+
 // flawsOf lists what Kubernetes' own validation finds in an object.
 func (p *pass) flawsOf(o *plan.Object) []validity.Flaw {
-	flaws := validity.Flaws(o.Manifest(), o.Namespace)
+	flaws := p.flaws.of(o)
 	if slices.ContainsFunc(flaws, isOmission) && p.mayBePartial(o) {
 		return nil // the live object may well complete it
 	}

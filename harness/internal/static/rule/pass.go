@@ -29,6 +29,8 @@ type pass struct {
 	// installed and next are the workloads that run before and after the change.
 	installed, next func() []workload
 	schemas         map[versionOfCRD]*spec.Schema
+
+	flaws knownFlaws
 }
 
 const wantsPrevious = ": give the previous chart with --from"
@@ -48,8 +50,9 @@ func newPass(owner *change.Owner) *pass {
 }
 
 // run applies each rule for one owner. Those that lack an input, such as the previous chart, are listed among the gaps.
-func run(owner *change.Owner) ([]Hit, []finding.Gap) {
+func run(owner *change.Owner, flaws knownFlaws) ([]Hit, []finding.Gap) {
 	p := newPass(owner)
+	p.flaws = flaws
 	var lackPrevious, lackCapacity []finding.Rule
 	for _, r := range All {
 		needsChart := p.traits.TakesPlainManifests && !r.JudgesPlainManifests

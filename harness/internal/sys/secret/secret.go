@@ -5,36 +5,12 @@
 package secret
 
 import (
-	"crypto/sha256"
 	"regexp"
 	"strings"
-	"sync"
 )
 
 // Mask stands where a secret was.
 const Mask = "[redacted]"
-
-// noticed is all that this process has been shown. It is shared so that no path from an input to an output can miss it.
-var noticed Redactor
-
-// scanned has the digests of the texts that have been noticed. One check reads a chart's values several times.
-var scanned sync.Map
-
-// Notice learns the secrets in a user's text. The text need not parse, since that is when it is likeliest to be quoted.
-func Notice(text string) {
-	digest := sha256.Sum256([]byte(text))
-	if _, isScanned := scanned.Load(digest); isScanned {
-		return
-	}
-	defer scanned.Store(digest, true) // not before its secrets are known, since another caller goes on at once
-	for _, found := range scan(text) {
-		value := text[found.from:found.to]
-		Learn(value)
-		for _, form := range found.otherForms(value) {
-			Learn(form)
-		}
-	}
-}
 
 // Learn hides a value from now on. One that is a plain word is not hidden inside a name or a path, where it is seldom
 // the secret, and where to hide it would tell what it is.
@@ -50,10 +26,10 @@ func Learn(value string) {
 
 // Hide returns a foreign text without the secrets that have been noticed, the credentials of addresses, and the values
 // that parsers quote.
-func Hide(text string) string { return noticed.Text(withoutQuotedValues(maskAddresses(text))) }
+func Hide(text string) string { return known().Text(withoutQuotedValues(maskAddresses(text))) }
 
 // HideKnown is Hide for a text that is no parser's message, such as a script.
-func HideKnown(text string) string { return noticed.Text(maskAddresses(text)) }
+func HideKnown(text string) string { return known().Text(maskAddresses(text)) }
 
 var quotation = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
@@ -74,7 +50,7 @@ func HideLines(text string) []string {
 
 	var lines []string
 	for line := range strings.Lines(masked.String()) {
-		lines = append(lines, noticed.Text(maskAddresses(line)))
+		lines = append(lines, known().Text(maskAddresses(line)))
 	}
 	return lines
 }
