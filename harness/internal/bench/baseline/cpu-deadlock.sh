@@ -61,7 +61,8 @@ metadata: {name: monitoring, namespace: $NAMESPACE, labels: {${shard:+sharding.f
 spec:
   interval: 10m
   timeout: $2
-  upgrade: {timeout: ${3:-$2}}
+  install: {disableOpenAPIValidation: true}
+  upgrade: {timeout: ${3:-$2}, disableOpenAPIValidation: true}
   chart: {spec: {chart: chart, reconcileStrategy: Revision, sourceRef: {kind: GitRepository, name: git}}}
 EOF
   ! $retimes || suspend true

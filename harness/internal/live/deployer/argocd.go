@@ -15,7 +15,7 @@ type argoCD struct {
 }
 
 func newArgoCD(s Setting) *argoCD {
-	return &argoCD{controller{Setting: s}, gitops.ArgoCD{Repository: s.Git, Confined: s.Confined}}
+	return &argoCD{controller{Setting: s}, gitops.ArgoCD{Repository: s.Git, Confined: s.BuiltIn}}
 }
 
 func (a *argoCD) Reconcile(ctx context.Context) error { return a.forEachRelease(ctx, a.git.Refresh) }

@@ -43,8 +43,8 @@ type Setting struct {
 	// Relay gives the rig's proxy as a pod reaches it.
 	Relay     func(context.Context) (proxy.Endpoint, error)
 	FluxShard string
-	// Confined promises that no chart has an object in another namespace.
-	Confined bool
+	// BuiltIn promises that the charts are Shoal's own: well formed, and with no object in another namespace.
+	BuiltIn bool
 	// StubImage replaces every container of an order that asks for stubs.
 	StubImage string
 	// Preflight is asked about an order that says so. It returns the reason to refuse it, or "".

@@ -92,7 +92,7 @@ func TestFluxIsSentThroughTheProxyUntilTheCaseIsLeft(t *testing.T) {
 	g.Expect(flux.Deploy(t.Context(), Order{Step: scenario.Step{Commit: commit}, Chart: apitest.Chart()})).To(Succeed())
 	g.Expect(told(s, timeline.Commit)).To(Equal([]string{"commit pushed: 0123456 c", "commit arrived: 0123456 c"}))
 	g.Expect(string(files()["deploy/demo.yaml"])).To(And(
-		ContainSubstring(`"dependsOn":[{"name":"base"}]`), Not(ContainSubstring("kubeConfig"))))
+		ContainSubstring(`"dependsOn":[{"name":"base"}]`), Not(MatchRegexp("kubeConfig|disableOpenAPIValidation"))))
 
 	patches := func() []map[string]any { return kube.Maps(server.All("Kustomization")[0].Object, "spec", "patches") }
 	g.Expect(patches()).To(ConsistOf(HaveKeyWithValue("patch", ContainSubstring(timeline.ProxySecret))))
@@ -120,10 +120,10 @@ func TestFluxBuildsNoChartFromTheCommitThatRemovesIt(t *testing.T) {
 	g.Expect(isSuspended()).To(BeFalse())
 }
 
-func TestArgoCDWatchesOnlyTheNamespaceOfAConfinedCase(t *testing.T) {
-	for confined, want := range map[bool]string{true: "default", false: ""} {
+func TestArgoCDWatchesOnlyTheNamespaceOfABuiltInCase(t *testing.T) {
+	for builtIn, want := range map[bool]string{true: "default", false: ""} {
 		g, server, s := setUp(t)
-		s.Confined = confined
+		s.BuiltIn = builtIn
 		server.FollowGit()
 		phase := &atomic.Value{}
 		phase.Store("Succeeded")

@@ -15,7 +15,7 @@ type flux struct {
 }
 
 func newFlux(s Setting) *flux {
-	return &flux{controller{Setting: s}, gitops.Flux{Repository: s.Git, Shard: s.FluxShard}}
+	return &flux{controller{Setting: s}, gitops.Flux{Repository: s.Git, Shard: s.FluxShard, Unvalidated: s.BuiltIn}}
 }
 
 func (f *flux) Reconcile(ctx context.Context) error { return f.ifStarted(ctx, f.git.Reconcile) }

@@ -29,6 +29,8 @@ const reconcileNow = "reconcile.fluxcd.io/requestedAt"
 type Flux struct {
 	*Repository
 	Shard string // "" for the default helm-controller
+	// Unvalidated leaves validation to the API server. helm-controller would spend half its time on learning that it can.
+	Unvalidated bool
 
 	routed bool
 }
@@ -82,6 +84,10 @@ func (f *Flux) helmRelease(release Release) []byte {
 				SourceRef:         helmv2.CrossNamespaceObjectReference{Kind: "GitRepository", Name: "git"},
 			}},
 		},
+	}
+	if f.Unvalidated {
+		object.Spec.Install = &helmv2.Install{DisableOpenAPIValidation: true}
+		object.Spec.Upgrade.DisableOpenAPIValidation = true
 	}
 	for _, name := range release.DependsOn {
 		object.Spec.DependsOn = append(object.Spec.DependsOn, helmv2.DependencyReference{Name: name})

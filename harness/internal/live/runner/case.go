@@ -115,7 +115,7 @@ func (c *liveCase) open(ctx context.Context) (err error) {
 	c.git = &gitops.Repository{Client: l.Client, Namespace: c.rig.Namespace}
 	c.deployers = deployer.All(deployer.Setting{
 		Rig: c.rig, Git: c.git, Relay: c.relay, FluxShard: addon.FluxShard(c.Addons()),
-		StubImage: l.Images.Reference(image.Busybox), Preflight: c.preflight, Confined: c.Scenario.BuiltIn,
+		StubImage: l.Images.Reference(image.Busybox), Preflight: c.preflight, BuiltIn: c.Scenario.BuiltIn,
 	})
 	if c.FillsNode() {
 		return c.arrangeCPU(ctx)
