@@ -116,7 +116,8 @@ func TestPodsWithNoRequestGetTheWeightOfOneCore(t *testing.T) {
 			store.Create(filepath.Join(root, c.all, c.file), []byte(c.whole+"\n")),
 			store.Create(least, []byte("1\n")),
 		)).To(Succeed())
-		once := strings.NewReplacer("/sys/fs/cgroup", root, "while ! read -r -t 0.3 -u 3", "for once in 1").Replace(evenWeights)
+		const forEver = "while ! read -r -t 0.3 -u 3"
+		once := strings.NewReplacer("/sys/fs/cgroup", root, forEver, "for once in 1").Replace(evenWeights)
 		g.Expect(proc.Run(t.Context(), "bash", "-c", once, "bash", strconv.Itoa(AllocatableMilliCPU))).To(BeEmpty())
 		g.Expect(os.ReadFile(least)).To(BeEquivalentTo(c.want + "\n"))
 	}

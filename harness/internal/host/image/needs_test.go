@@ -15,7 +15,8 @@ func TestAColdBuildIsAnnouncedBeforeItBegins(t *testing.T) {
 	g := NewWithT(t)
 	t.Setenv("PATH", t.TempDir()) // so that the build ends at once, for want of Go
 	var said bytes.Buffer
-	b := Builder{Table: Table{Source: FromSource}, Arch: "amd64", Cache: store.Cache(t.TempDir()), Log: progress.New(&said)}
+	b := Builder{Table: Table{Source: FromSource}, Arch: "amd64", Cache: store.Cache(t.TempDir())}
+	b.Log = progress.New(&said)
 
 	g.Expect(b.Prefetch(t.Context(), Needs{})).To(Succeed())
 	g.Expect(said.String()).To(BeEmpty())
