@@ -1,7 +1,7 @@
-// Package heap keeps Go's collector from running again and again while a new process is still small. Kubernetes'
-// packages allocate so much as they start that this took a third of the time of a short command.
+// Package heap prepares the heap of a new process. Kubernetes' packages allocate so much as they start that a short
+// command would spend much of its time on collecting garbage and on getting memory from the kernel.
 //
-// It imports nothing, so Go initialises it before those.
+// It imports only what those packages import too, so Go initialises it before them.
 package heap
 
 // floor is never touched, and so takes no memory. The collector counts it, and first runs at twice its size.
