@@ -13,7 +13,8 @@ spec:
       containers:
         - name: manager
           image: ${image}
-          args: [--watch-all-namespaces, --concurrent=16, ${args}]
+          # Flux waits for the least delay of a retry after it has given a new object its finalizer. That is 750 ms by default.
+          args: [--watch-all-namespaces, --concurrent=16, --min-retry-delay=50ms, ${args}]
           env:
             - {name: RUNTIME_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
             - {name: GOGC, value: "250"}
