@@ -102,10 +102,13 @@ variants:
     summary: Flux's feature gate CancelHealthCheckOnNewRevision ends the wait at once, but new pods have no room
     addons: [flux-cancel]
     steps:
-      - commit: {chart: naive, timeout: 30m}
+      - commit: {chart: naive, timeout: 30m, upgradeTimeout: 3s}
       - *pending
       - *one-runs
-      - commit: {chart: right-sized, timeout: 3s}
+      # The timeouts stay the same, so that nothing but the new chart can end the wait.
+      - commit: {chart: right-sized, timeout: 30m, upgradeTimeout: 3s}
+      - expect: {state: NotReady, of: HelmRelease/monitoring, text: HealthCheckCanceled*HelmChart, since: start}
+      # After a cancelled wait, helm-controller 1.6 waits 10 s in vain for its own cache.
       - expect: {release: pending-upgrade, measure: upgrade began}
       - *no-room
       - *stuck

@@ -129,10 +129,10 @@ EOF
 
 variant_cancel-gate() {
   shard=cancel
-  commit naive 30m
+  commit naive 30m 3s
   pending
   one_runs
-  commit right-sized 3s
+  commit right-sized 30m 3s
   no_room
   release failed 2
   cpu 14
