@@ -3,11 +3,15 @@ package chartfile
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -47,10 +51,24 @@ func Open(path string) (*chart.Chart, error) {
 	}
 	loaded, err := loader.Load(path)
 	if err != nil {
-		return nil, err
+		return nil, withLineInChart(err, path)
 	}
 	From(loaded).NoticeSecrets()
 	return loaded, nil
+}
+
+// withLineInChart is withLine for an error of Helm about one of the files of YAML in a chart's own folder.
+func withLineInChart(err error, folder string) error {
+	for _, name := range []string{"Chart.yaml", "values.yaml"} {
+		cause, isAboutFile := strings.CutPrefix(err.Error(), "cannot load "+name+": ")
+		if !isAboutFile {
+			continue
+		}
+		if file, readErr := os.ReadFile(filepath.Join(folder, name)); readErr == nil { // an archive has no such file
+			return fmt.Errorf("cannot load %s: %w", name, withLine(errors.New(cause), file))
+		}
+	}
+	return err
 }
 
 // NoticeSecrets goes over the files of a chart and of its subcharts that hold values and addresses.

@@ -43,3 +43,26 @@ func TestAWrongFileOfAnySizeIsRefusedAtTheLimit(t *testing.T) {
 	g.Expect(store.Create(filepath.Join(dir, ".helmignore"), []byte("*.sql"))).To(Succeed())
 	g.Expect(Read(dir)).To(HaveLen(2))
 }
+
+func TestAnErrorInValuesHasItsLine(t *testing.T) {
+	for name, secondLine := range map[string]string{
+		"Latin-1":             "b: caf\xe9 au lait\n",
+		"a Latin-1 last byte": "b: caf\xe9",
+		"a control character": "b: \x1b[1m\n",
+		"an unknown alias":    "b: *c\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, folder := NewWithT(t), t.TempDir()
+			file := []byte("a: \"\t\"\r\n" + secondLine)
+			for _, major := range []int{3, 4} {
+				_, err := ParseValues(file, major)
+				g.Expect(err).To(MatchError(HavePrefix("line 2: ")))
+			}
+
+			metadata := []byte("{apiVersion: v2, name: app, version: 1.0.0}")
+			g.Expect(os.WriteFile(filepath.Join(folder, "Chart.yaml"), metadata, 0o600)).To(Succeed())
+			g.Expect(os.WriteFile(filepath.Join(folder, "values.yaml"), file, 0o600)).To(Succeed())
+			g.Expect(Open(folder)).Error().To(MatchError(HavePrefix("cannot load values.yaml: line 2: ")))
+		})
+	}
+}

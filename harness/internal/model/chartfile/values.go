@@ -41,10 +41,15 @@ func ParseValues(file []byte, major int) (values map[string]any, err error) {
 	} else {
 		values, err = chartutil.ReadValues(file)
 	}
-	if line := yamlfile.LineOfUnknownAlias(file, err); line > 0 {
-		return nil, fmt.Errorf("line %d: %w", line, err)
+	return values, withLine(err, file)
+}
+
+// withLine adds the line to an error about a file of YAML, where the library has left it out.
+func withLine(err error, file []byte) error {
+	if line := yamlfile.MissingLine(file, fmt.Sprint(err)); line > 0 {
+		return fmt.Errorf("line %d: %w", line, err)
 	}
-	return values, err
+	return err
 }
 
 // NoticeSecrets has the secrets among the values hidden from all that this process prints.

@@ -102,6 +102,10 @@ func TestOneMistakeGivesOneProblem(t *testing.T) {
 			problem: "s.yaml:11: unknown anchor 'mont' referenced",
 		},
 		{
+			file:    good + "# caf\xe9 au lait\n",
+			problem: "s.yaml:9: invalid trailing UTF-8 octet",
+		},
+		{
 			file:    good + "life: {change: {image: {tag: two}}, working: [expect: {log: x}]}\n",
 			problem: `s.yaml:9: image takes one value; as with --set, write a path such as image.tag or "args[0]"`,
 		},

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/helm-shoal/shoal/harness/internal/sys/plain"
 )
@@ -17,8 +19,9 @@ var (
 	unknownKey = regexp.MustCompile(`(?s)^field (.*) not found in type (.*)$`)
 	wrongType  = regexp.MustCompile(`(?s)^cannot unmarshal !!(\w+)(.*) into (.*)$`)
 	badIndent  = regexp.MustCompile(`cannot start any token|tab character`)
-	// The library gives no line for this error.
+	// The library gives no line for these two errors.
 	unknownAnchor = regexp.MustCompile(`unknown anchor '([\w-]+)' referenced`)
+	badCharacter  = regexp.MustCompile(`UTF-8 (octet|sequence)|invalid Unicode character|control characters are not`)
 	// The library counts the lines of these errors from 0, and gives the start of the enclosing block if it can.
 	misplaced = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or .*|<document start>)$`)
 )
@@ -37,8 +40,8 @@ func (f *File) addYAML(message string) {
 	case wrongType.MatchString(text):
 		m := wrongType.FindStringSubmatch(text)
 		text = describeWrongType(m[1], strings.TrimSpace(m[2]), m[3])
-	case unknownAnchor.MatchString(text):
-		line = lineOfAlias(f.data, unknownAnchor.FindStringSubmatch(text)[1])
+	case MissingLine(f.data, text) > 0:
+		line = MissingLine(f.data, text)
 	case misplaced.MatchString(text):
 		text += ", on this line or in the block that starts here"
 		if parts[1] != "" {
@@ -85,13 +88,26 @@ func describeWrongType(tag, value, goType string) string {
 	return "expected " + wanted + ", found " + value
 }
 
-// LineOfUnknownAlias gives the line that an error of the YAML library is about if it is that error, and otherwise 0.
-func LineOfUnknownAlias(data []byte, err error) int {
-	found := unknownAnchor.FindStringSubmatch(fmt.Sprint(err))
-	if found == nil {
-		return 0
+// MissingLine gives the line for a message of the YAML library that names none. It gives 0 for any other message.
+func MissingLine(data []byte, message string) int {
+	if found := unknownAnchor.FindStringSubmatch(message); found != nil {
+		return lineOfAlias(data, found[1])
 	}
-	return lineOfAlias(data, found[1])
+	if badCharacter.MatchString(message) {
+		return lineOfBadCharacter(data)
+	}
+	return 0
+}
+
+// lineOfBadCharacter finds the first line that is not UTF-8, or has a control character which YAML forbids.
+func lineOfBadCharacter(data []byte) int {
+	isForbidden := func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\r\u0085", r) }
+	for i, line := range strings.Split(string(data), "\n") {
+		if !utf8.ValidString(line) || strings.ContainsFunc(line, isForbidden) {
+			return i + 1
+		}
+	}
+	return 0
 }
 
 // lineOfAlias finds the first use of *name outside a comment.
