@@ -137,7 +137,11 @@ func (f *Finder) upgradeTo(ctx context.Context, changed change.Request) (upgrade
 		f.unchanged = unchanged
 	}
 	upgrade, err := rule.Analyse(ctx, upgradeFrom(f.request, changed))
-	return upgrade, err == nil && !hasNewHits(f.analysis.Hits, upgrade.Hits)
+	if err != nil {
+		return nil, false
+	}
+	// Some findings come with any upgrade, such as the loss of an object that only an install renders.
+	return upgrade, !hasNewHits(f.analysis.Hits, upgrade.Hits) || !hasNewHits(f.unchanged.Hits, upgrade.Hits)
 }
 
 // upgradeToItself asks for an upgrade that changes neither the chart nor the values.
