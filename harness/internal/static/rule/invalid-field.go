@@ -266,6 +266,9 @@ func (p *pass) refuseType(o *plan.Object, mismatch *json.UnmarshalTypeError) {
 	wrong := mistyped(o, mismatch.Field, givenType)
 	hit.at(wrong...)
 	if mismatch.Type.Kind() != reflect.String {
+		if given, _ := hit.Field.In(o.Fields); !isOnlyQuoted(given) {
+			hit.atValue(wrong...)
+		}
 		return
 	}
 	if givenType == "number" || givenType == "bool" {
@@ -273,6 +276,12 @@ func (p *pass) refuseType(o *plan.Object, mismatch *json.UnmarshalTypeError) {
 	}
 	hit.Remedy = "Print the value through quote. Without that, YAML reads 14 as a number and yes as true, even " +
 		"where the values file has a string. Quote it in that file too, or 1.10 arrives as 1.1."
+}
+
+// isOnlyQuoted reports whether a value is a string such as "3" or "true", whose quotes a template may have added.
+func isOnlyQuoted(value any) bool {
+	text, isText := value.(string)
+	return isText && json.Valid([]byte(text))
 }
 
 // mistyped lists the fields that hold a value of that JSON type at the path which the decoder's error gives. That path
