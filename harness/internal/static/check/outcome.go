@@ -103,6 +103,7 @@ func (c *Checker) examine(ctx context.Context, o *outcome, l located, site *plac
 
 	site.Open(ctx, l.Request, owner.Install, analysis.Hits)
 	defer site.Close()
+	isPostRenderers := dueToPostRenderers(ctx, l.Request, analysis.Hits)
 	for i := range analysis.Hits {
 		if l.hasUnreadValues {
 			doubtIfOverridable(&analysis.Hits[i], l, site)
@@ -111,6 +112,11 @@ func (c *Checker) examine(ctx context.Context, o *outcome, l located, site *plac
 		f := o.findingOf(hit)
 		f.Hit = i
 		site.Point(&f, hit)
+		if isPostRenderers[i] {
+			site.PointAtPostRenderers(&f, hit)
+			f.Message += " Without the release's post-renderers it is not so."
+			analysis.Hits[i].Corrections = nil // the chart needs no repair
+		}
 		isOfOneMajor := len(hit.Majors) < len(owners) // where there are two owners, they are Helm 3 and Helm 4
 		namesItsMajor := strings.HasPrefix(f.Message, "Helm ")
 		if isOfOneMajor && !namesItsMajor {

@@ -72,3 +72,48 @@ stringData:
 		g.Expect(fmt.Sprint(found[0].Repair, found[0].Message)).NotTo(ContainSubstring("731"))
 	}
 }
+
+func TestAFaultThatAPostRendererMakesStandsAtIt(t *testing.T) {
+	const repository = `
+-- chart/Chart.yaml --
+{apiVersion: v2, name: app, version: 1.0.0}
+-- chart/templates/a.yaml --
+apiVersion: v1
+kind: Service
+metadata: {name: patched}
+spec:
+  ports: [{port: 80}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: broken}
+spec:
+  ports: [{port: 70000}]
+-- clusters/prod/app.yaml --
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata: {name: flux-system, namespace: flux-system}
+spec: {url: "https://example.com/fleet", interval: 1m}
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: app, namespace: flux-system}
+spec:
+  interval: 1m
+  chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: flux-system}}}
+  postRenderers:
+    - kustomize:
+        patches:
+          - target: {name: patched}
+            patch: '[{"op": "replace", "path": "/spec/ports/0/port", "value": 70000}]'
+`
+	g, root := NewWithT(t), t.TempDir()
+	g.Expect(txtar.Write(txtar.Parse([]byte(repository)), root)).To(Succeed())
+	result, err := newChecker().Check(t.Context(), []string{root})
+	g.Expect(err).NotTo(HaveOccurred())
+	places := map[string]string{}
+	for _, f := range result.Report.Findings {
+		places[f.Object] = fmt.Sprintf("%s:%d", filepath.Base(f.File), f.Line)
+	}
+	g.Expect(places).To(Equal(map[string]string{"Service/patched": "app.yaml:12", "Service/broken": "a.yaml:11"}))
+}

@@ -1,6 +1,8 @@
 package place
 
 import (
+	"cmp"
+
 	"github.com/helm-shoal/shoal/harness/internal/model/finding"
 	"github.com/helm-shoal/shoal/harness/internal/model/kube"
 	"github.com/helm-shoal/shoal/harness/internal/static/plan"
@@ -42,6 +44,21 @@ func (s *Site) Point(f *finding.Finding, hit rule.Hit) {
 		named, _ := s.place(other, kube.Path{"metadata", "name"}, byValue)
 		addAlso(named, other, other.String())
 	}
+}
+
+// PointAtPostRenderers moves a finding that has been given its line to the release's post-renderers. The chart's line
+// becomes one of the further places.
+func (s *Site) PointAtPostRenderers(f *finding.Finding, hit rule.Hit) {
+	if f.File != s.Whole.File && f.Excerpt != "" {
+		inChart := finding.Place{File: f.File, Line: f.Line, Excerpt: f.Excerpt, What: "what the post-renderers are given"}
+		f.Also = append([]finding.Place{inChart}, f.Also...)
+	}
+	declarations := s.file(s.Whole.File).manifests()
+	line := declarations.Line("HelmRelease", s.declared, s.Whole.Line, kube.Path{"spec", "postRenderers"})
+	at := finding.Place{File: s.Whole.File, Line: cmp.Or(line, s.Whole.Line)} // an overlay may have added them
+	f.File = at.File
+	f.Line = at.Line
+	f.Excerpt = s.excerpt(at, hit.Object)
 }
 
 // pointAtValue gives a finding the line of the user's value that it is about. One from --set has none.

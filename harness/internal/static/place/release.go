@@ -15,7 +15,7 @@ import (
 // which apply only to a chart that nothing in the repository deploys.
 func OfRelease(r *graph.Release, in *source.Revision, usersValues []string) *Site {
 	line := max(1, r.Line) // the first line stands in for an unknown one
-	s := &Site{Root: in.Top, Whole: finding.Place{File: in.Path(r.File), Line: line}}
+	s := &Site{Root: in.Top, Whole: finding.Place{File: in.Path(r.File), Line: line}, declared: r.ID.Name}
 	if folder := in.Path(r.Chart.Path); r.Chart.Local() && isFolder(folder) {
 		s.Chart = folder
 	}

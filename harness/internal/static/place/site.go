@@ -36,6 +36,9 @@ type Site struct {
 	// Manifest gives the file of an object that is a plain manifest, or "". It may be nil.
 	Manifest func(*plan.Object) string
 
+	// declared is the name of the release's declaration, or "".
+	declared string
+
 	// Open sets these three. Each function does its work only when it is first called.
 	traced           func() *trace.Map
 	learnSecretsOnce func()
