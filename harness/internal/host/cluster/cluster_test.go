@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -116,10 +117,14 @@ func TestPodsWithNoRequestGetTheWeightOfOneCore(t *testing.T) {
 			store.Create(filepath.Join(root, c.all, c.file), []byte(c.whole+"\n")),
 			store.Create(least, []byte("1\n")),
 		)).To(Succeed())
-		const forEver = "while ! read -r -t 0.3 -u 3"
-		once := strings.NewReplacer("/sys/fs/cgroup", root, forEver, "for once in 1").Replace(evenWeights)
-		g.Expect(proc.Run(t.Context(), "bash", "-c", once, "bash", strconv.Itoa(AllocatableMilliCPU))).To(BeEmpty())
-		g.Expect(os.ReadFile(least)).To(BeEquivalentTo(c.want + "\n"))
+		script := strings.ReplaceAll(evenWeights, "/sys/fs/cgroup", root)
+		loop := proc.Command(t.Context(), "bash", "-c", script, "bash", strconv.Itoa(AllocatableMilliCPU))
+		g.Expect(loop.Start()).To(Succeed())
+		t.Cleanup(func() { _ = loop.Wait() }) // the end of the test has killed it
+		for range 2 {                         // the kubelet sets the weight again with each new pod
+			g.Expect(os.WriteFile(least, []byte("1\n"), 0o600)).To(Succeed())
+			g.Eventually(os.ReadFile, time.Minute).WithArguments(least).Should(BeEquivalentTo(c.want + "\n"))
+		}
 	}
 }
 

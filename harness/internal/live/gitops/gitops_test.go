@@ -2,9 +2,11 @@ package gitops
 
 import (
 	"context"
+	"encoding/json"
 	"testing"
 	"time"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/helm-shoal/shoal/harness/internal/live/apitest"
@@ -40,6 +42,17 @@ func TestAReleaseIsCommittedChangedAndRemoved(t *testing.T) {
 
 	push(Release{Name: "app"})
 	g.Expect(files()).NotTo(HaveKey("deploy/app.yaml"))
+}
+
+func TestOnlyAnUnvalidatedReleaseSkipsOpenAPI(t *testing.T) {
+	for _, unvalidated := range []bool{true, false} {
+		g := NewWithT(t)
+		flux := &Flux{Repository: &Repository{Namespace: "default"}, Unvalidated: unvalidated}
+		var release helmv2.HelmRelease
+		g.Expect(json.Unmarshal(flux.helmRelease(Release{Name: "app", Chart: apitest.Chart("a")}), &release)).To(Succeed())
+		g.Expect(release.GetInstall().DisableOpenAPIValidation).To(Equal(unvalidated))
+		g.Expect(release.GetUpgrade().DisableOpenAPIValidation).To(Equal(unvalidated))
+	}
 }
 
 func TestSyncWaitsForTheCommitThatItWasGiven(t *testing.T) {
