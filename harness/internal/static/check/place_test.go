@@ -67,9 +67,10 @@ stringData:
 		"  pin: {{ $pin }}": "  pin: {{ $pin }}",
 	} {
 		g := NewWithT(t)
-		found, _ := findingsOn(t, txtar.Parse([]byte(chart+line)))
+		found, folder := findingsOn(t, txtar.Parse([]byte(chart+line)))
 		g.Expect(found).To(HaveExactElements(HaveField("Excerpt", want)))
-		g.Expect(fmt.Sprint(found[0].Repair, found[0].Message)).NotTo(ContainSubstring("731"))
+		shown := strings.ReplaceAll(fmt.Sprint(found[0].Repair, found[0].Message), folder, "") // its name has random digits
+		g.Expect(shown).NotTo(ContainSubstring("731"))
 	}
 }
 
