@@ -114,7 +114,7 @@ func (c *Checker) examine(ctx context.Context, o *outcome, l located, site *plac
 		site.Point(&f, hit)
 		if isPostRenderers[i] {
 			site.PointAtPostRenderers(&f, hit)
-			f.Message += " Without the release's post-renderers it is not so."
+			f.Message += " The cause is in the release's post-renderers, and not in the chart."
 			analysis.Hits[i].Corrections = nil // the chart needs no repair
 		}
 		isOfOneMajor := len(hit.Majors) < len(owners) // where there are two owners, they are Helm 3 and Helm 4
