@@ -64,14 +64,23 @@ func (o *Object) readPod() error {
 	if spec == nil {
 		return nil
 	}
-	data, err := json.Marshal(spec)
+	var err error
+	o.pod, err = decodePod(spec)
 	if err != nil {
-		return err
+		o.pod, _ = decodePod(withoutBadQuantities(spec)) // the first error stands for both
 	}
-	o.pod = &corev1.PodSpec{}
-	err = json.Unmarshal(data, o.pod) // it goes on past a field of the wrong type
 	o.readNeeds()
 	return err
+}
+
+// decodePod goes on past a field of the wrong type, but stops at a bad quantity.
+func decodePod(spec map[string]any) (*corev1.PodSpec, error) {
+	pod := &corev1.PodSpec{}
+	data, err := json.Marshal(spec)
+	if err != nil {
+		return pod, err
+	}
+	return pod, json.Unmarshal(data, pod)
 }
 
 func (o *Object) readNeeds() {

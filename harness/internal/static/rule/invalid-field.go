@@ -69,6 +69,9 @@ func (p *pass) checkFields(o, crd *plan.Object) {
 		field, _, _ := strings.Cut(err.Error(), " ") // an error of the validator begins with the field's path
 		hit := p.refuse(o, refusalSetBelow, "%s is refused: %v.", o, err)
 		hit.atValue(kube.ParsePath(field))
+		if strings.HasPrefix(err.Error(), "quantities must match") || strings.Contains(err.Error(), "quantity's suffix") {
+			hit.atValue(plan.BadQuantities(o.Fields)...) // these two errors name no field
+		}
 		hit.Refusal = o.Kind // not every such error names the object
 		return
 	}
